@@ -1,0 +1,46 @@
+# Every target sets up what it needs in a local virtual environment.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+export PATH := $(BIN):$(PATH)
+
+SOURCES := pyproject.toml meson.build meson.options $(shell find src -type f ! -name '*.pyc')
+PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
+BUILD := $(PIP) --no-build-isolation -Cbuild-dir=$(VENV)/build
+
+.PHONY: demo test lint bench clean
+
+demo: $(VENV)/installed
+	$(BIN)/mscfast demo -o demo
+
+test: $(VENV)/installed $(VENV)/extras $(VENV)/group-test
+	$(BIN)/python -m pytest -n auto $(ARGS)
+
+lint: $(VENV)/installed $(VENV)/extras $(VENV)/group-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint src examples
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/installed $(VENV)/extras $(VENV)/group-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+clean:
+	rm -rf $(VENV) build dist wheelhouse
+
+$(VENV)/pyvenv.cfg:
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) 'pip>=25.1'
+
+$(VENV)/group-%: pyproject.toml | $(VENV)/pyvenv.cfg
+	$(PIP) --group $*
+	touch $@
+
+$(VENV)/installed: $(SOURCES) $(VENV)/group-build
+	$(BUILD) .
+	touch $@
+
+$(VENV)/extras: pyproject.toml | $(VENV)/installed
+	$(BUILD) '.[app,cluster,tables]'
+	touch $@

@@ -1,0 +1,1 @@
+"""Speed, measured beside the reference and the peers. Run ``python -m benchmarks``."""

@@ -1,0 +1,30 @@
+project(
+  'mscfast', 'c', 'cython',
+  meson_version: '>=1.4',
+  default_options: ['buildtype=release', 'c_std=c11'],
+)
+
+py = import('python').find_installation(pure: false)
+cc = meson.get_compiler('c')
+
+checked = get_option('boundscheck') ? 'True' : 'False'
+add_project_arguments(
+  '-Xboundscheck=' + checked, '-Xinitializedcheck=' + checked,
+  '-Xwraparound=False', '-Xcdivision=True', '-Xlanguage_level=3',
+  language: 'cython',
+)
+# Without contraction every instruction set rounds alike. The two -fno flags let loops with sqrt or a
+# comparison vectorise; unlike -ffast-math they change no result.
+add_project_arguments(
+  cc.get_supported_arguments('-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math'),
+  language: 'c',
+)
+
+subdir('src/mscfast/_core')
+
+install_subdir(
+  'src/mscfast',
+  install_dir: py.get_install_dir(),
+  install_tag: 'python-runtime',
+  exclude_directories: ['_core'],
+)

@@ -1,0 +1,3 @@
+from .common.errors import InputError as InputError
+
+__version__: str

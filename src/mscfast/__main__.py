@@ -1,0 +1,6 @@
+"""``python -m mscfast``."""
+
+from mscfast.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+# Each kernel is compiled once per instruction set, as <kernel>_<set>. `__init__.py` picks among them.
+# The value is the widest set that measures faster than the one below it.
+kernels = {
+  'cpu': 'baseline',
+}
+
+instruction_sets = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  if cc.get_argument_syntax() == 'msvc'
+    instruction_sets += {'avx2': ['/arch:AVX2'], 'avx512': ['/arch:AVX512']}
+  else
+    avx2 = ['-mavx2', '-mfma', '-mbmi', '-mbmi2', '-mpopcnt']
+    avx512 = ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512cd', '-mprefer-vector-width=512']
+    instruction_sets += {'avx2': avx2, 'avx512': avx2 + avx512}
+  endif
+endif
+
+# Cython's memoryview support is compiled once, which takes most of the time out of every other module.
+cython = find_program('cython')
+py.extension_module(
+  '_cyutility',
+  custom_target(output: '_cyutility.c', command: [cython, '-3', '--generate-shared=@OUTPUT@']),
+  install: true,
+  subdir: 'mscfast/_core',
+)
+shared_utility = '--shared=mscfast._core._cyutility'
+
+foreach kernel, widest : kernels
+  foreach name, flags : instruction_sets
+    module = f'@kernel@_@name@'
+    py.extension_module(
+      module,
+      kernel + '.pyx',
+      cython_args: [shared_utility, '--module-name', 'mscfast._core.' + module,
+                    '-I', meson.project_source_root() / 'src'],
+      c_args: flags,
+      install: true,
+      subdir: 'mscfast/_core',
+    )
+    if name == widest
+      break
+    endif
+  endforeach
+  py.install_sources(kernel + '.pyi', subdir: 'mscfast/_core')
+endforeach
+
+py.install_sources('__init__.py', subdir: 'mscfast/_core')

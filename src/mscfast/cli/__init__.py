@@ -1,0 +1,54 @@
+"""The ``mscfast`` command: thin shells that parse, call and print.
+
+Each module here defines one ``command`` and imports the heavy packages inside it, so that ``--help`` is quick.
+"""
+
+from importlib import import_module
+
+import click
+
+from mscfast import __version__
+from mscfast.common.errors import InputError
+
+COMMANDS = (
+    # one module each
+)
+
+
+class Refusal(click.ClickException):
+    """Nothing could be done."""
+
+    exit_code = 2
+
+
+class Commands(click.Group):
+    """Loads a command when it is asked for, and turns bad input into a message."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """Return the names in the order of the help page."""
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Import the module of one command."""
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> object:
+        """Run the command."""
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader of the output has gone
+        except (InputError, OSError) as error:
+            raise Refusal(str(error)) from error
+        except KeyboardInterrupt:
+            click.echo("\nStopped.", err=True)
+            ctx.exit(130)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="mscfast")
+def main() -> None:
+    """Measure pictures, score votes, and find which properties go with liking.
+
+    Exit status: 0 done; 1 some inputs failed and the rest are written; 2 nothing could be done.
+    """

@@ -1,0 +1,50 @@
+"""Options and terminal output that several commands share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+EXISTING_PATH = click.Path(exists=True, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+OUTPUT_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+workers_option = click.option(
+    "--workers", type=click.IntRange(min=1), metavar="N", help="Threads to use.  [default: every CPU]"
+)
+seed_option = click.option(
+    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The same seed, the same result."
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address, such as tcp://head:8786."
+)
+
+
+def comma_list(_context: click.Context, _option: click.Parameter, text: str | None) -> list[str] | None:
+    """Split an option's value at its commas. Give it to `click.option` as ``callback``."""
+    return None if text is None else [part.strip() for part in text.split(",") if part.strip()]
+
+
+def say(message: str) -> None:
+    """Tell the user something, on standard error."""
+    click.echo(message, err=True)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Show a bar with the time remaining, and yield the ``progress(done, total)`` that moves it."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (
+        progress.TextColumn(label, markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+    )
+    with progress.Progress(*columns, console=console, refresh_per_second=4, speed_estimate_period=300) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,1 @@
+"""What every package needs, written once: errors, checks, seeds, threads, outputs and long runs."""
