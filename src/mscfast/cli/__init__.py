@@ -1,6 +1,6 @@
 """The ``mscfast`` command: thin shells that parse, call and print.
 
-Each module here defines one ``command`` and imports the heavy packages inside it, so that ``--help`` is quick.
+Each module here defines one ``command`` and imports heavy packages inside it, so that ``--help`` is quick.
 """
 
 from importlib import import_module
