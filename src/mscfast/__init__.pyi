@@ -1,3 +1,4 @@
+from . import studies as studies
 from .common.errors import InputError as InputError
 
 __version__: str
