@@ -2,3 +2,4 @@ from . import studies as studies
 from .common.errors import InputError as InputError
 
 __version__: str
+from . import qip as qip

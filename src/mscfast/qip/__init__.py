@@ -1,0 +1,5 @@
+"""Quantitative image properties: the 47 columns of the Aesthetics Toolbox (Redies et al. 2025)."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
