@@ -2,6 +2,7 @@
 # The value is the widest set that measures faster than the one below it.
 kernels = {
   'cpu': 'baseline',
+  'fit': 'avx512',
 }
 
 instruction_sets = {'baseline': []}
