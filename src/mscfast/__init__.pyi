@@ -1,3 +1,4 @@
+from . import ratings as ratings
 from . import studies as studies
 from .common.errors import InputError as InputError
 

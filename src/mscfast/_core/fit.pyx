@@ -134,12 +134,12 @@ cdef inline double rise(double inside) noexcept nogil:
     return height if height > 1e-6 else 0.0
 
 
-cdef inline double bend(double free, double most) noexcept nogil:
-    if free < 0.5 + MARGIN:
-        return 0.5 + rise(free - 0.5)
-    if free > most - MARGIN:
-        return most - rise(most - free)
-    return free
+cdef inline double bend(double place, double most) noexcept nogil:
+    if place < 0.5 + MARGIN:
+        return 0.5 + rise(place - 0.5)
+    if place > most - MARGIN:
+        return most - rise(most - place)
+    return place
 
 
 cdef inline double unbend(double value, double most) noexcept nogil:
@@ -153,10 +153,10 @@ cdef inline double unbend(double value, double most) noexcept nogil:
 # One search
 
 
-cdef inline void span_simplex(Search* search, double x, double y, double next_x, double next_y) noexcept nogil:
+cdef inline void span_simplex(Search* search, double x, double y, double x_to, double y_to) noexcept nogil:
     search.vertex[0] = search.trial = Point(x, y, 0.0)
-    search.vertex[1] = Point(next_x, y, 0.0)
-    search.vertex[2] = Point(x, next_y, 0.0)
+    search.vertex[1] = Point(x_to, y, 0.0)
+    search.vertex[2] = Point(x, y_to, 0.0)
     search.step = search.iterations = search.evaluations = 0
 
 
@@ -339,11 +339,12 @@ cdef api int fit_histograms(
 
 def fit(const double[:, ::1] counts, bint likelihood, double[:, ::1] results):
     """Fill each row of `results` from the same row of `counts`, as `fit_histograms` says."""
+    cdef Py_ssize_t rows = counts.shape[0], categories = counts.shape[1]
     cdef int status
-    if results.shape[0] != counts.shape[0] or results.shape[1] != FIELDS or counts.shape[1] < 2:
+    if results.shape[0] != rows or results.shape[1] != FIELDS or categories < 2:
         raise ValueError("counts needs two columns or more, and results a row of ten for each of its rows")
-    if counts.shape[0]:
+    if rows:
         with nogil:
-            status = fit_histograms(&counts[0, 0], counts.shape[0], counts.shape[1], likelihood, &results[0, 0])
+            status = fit_histograms(&counts[0, 0], rows, categories, likelihood, &results[0, 0])
         if status:
             raise MemoryError
