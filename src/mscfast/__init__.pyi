@@ -1,6 +1,8 @@
 from . import ratings as ratings
 from . import studies as studies
+from . import images as images
 from .common.errors import InputError as InputError
+from .images.load import load_image as load_image
 
 __version__: str
 from . import qip as qip

@@ -1,0 +1,43 @@
+"""What the readers of pictures and of tables both know about files."""
+
+import os
+from pathlib import Path
+from typing import TypeAlias
+
+from mscfast.common.errors import InputError
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+PICTURE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif"}
+    | {".pnm", ".pbm", ".pgm", ".ppm"}
+)
+MAX_INPUT_BYTES = 2 * 1024**3
+
+
+def split_picture_suffix(name: str) -> tuple[str, str]:
+    """Split a name into its stem and its picture suffix in lower case, which is empty if it has none."""
+    stem, dot, suffix = name.rpartition(".")
+    suffix = dot + suffix.lower()
+    return (stem, suffix) if suffix in PICTURE_SUFFIXES else (name, "")
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return the contents of a table or list."""
+    try:
+        if path.stat().st_size > MAX_INPUT_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_INPUT_BYTES // 1024**3} GB.")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def decode(data: bytes, name: str) -> str:
+    """Return the text of a file in Unicode or the Western Windows encoding."""
+    from charset_normalizer import from_bytes
+
+    encodings = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+    match = from_bytes(data, cp_isolation=encodings, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(f"{name} is not text in a known encoding. Save it as UTF-8.")
+    return str(match)
