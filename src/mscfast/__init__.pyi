@@ -1,6 +1,7 @@
+from . import images as images
 from . import ratings as ratings
 from . import studies as studies
-from . import images as images
+from . import tables as tables
 from .common.errors import InputError as InputError
 from .images.load import load_image as load_image
 

@@ -1,5 +1,6 @@
 """Long runs: units of work on threads, an executor or a cluster, each saved as it finishes."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -7,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from mscfast.common.checkpoint import Checkpoint
 from mscfast.common.errors import InputError, import_extra
-from mscfast.common.threads import as_worker, single_blas, worker_count
+from mscfast.common.threads import as_worker, single_blas, stop_with, worker_count
 
 Progress: TypeAlias = Callable[[int, int], None]
 
@@ -29,11 +30,13 @@ def _pool(executor: Executor | None, workers: int | None) -> Iterator[tuple[Exec
         yield executor, 2 * (EXECUTOR_WORKERS if workers is None else worker_count(workers))
         return
     count = worker_count(workers)
-    threads = ThreadPoolExecutor(count)
+    ended = threading.Event()
+    threads = ThreadPoolExecutor(count, initializer=stop_with, initargs=(ended,))
     try:
         with single_blas():
             yield threads, 2 * count
     finally:
+        ended.set()
         threads.shutdown(wait=False)  # Ctrl-C does not wait for a long unit
 
 

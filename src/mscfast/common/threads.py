@@ -6,7 +6,7 @@ A cached pool would hang in a forked child, and OpenMP makes wheels clash on mac
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
@@ -40,6 +40,17 @@ def as_worker() -> Iterator[None]:
         _thread.is_worker = before
 
 
+def stop_with(event: threading.Event) -> None:
+    """Make `check_stopped`, and so `map_chunks`, end this thread's work once the event is set."""
+    _thread.stop = event
+
+
+def check_stopped() -> None:
+    """Raise if the run that this thread works for has ended. Only the main thread sees Ctrl-C by itself."""
+    if hasattr(_thread, "stop") and _thread.stop.is_set():
+        raise CancelledError
+
+
 def single_blas() -> AbstractContextManager[object]:
     """Hold the BLAS libraries loaded so far to one thread. Put it around a pool whose work calls them."""
     from threadpoolctl import threadpool_limits
@@ -55,6 +66,7 @@ def map_chunks(
 
     A chunk should take 10 to 100 ms: Ctrl-C is answered between chunks.
     """
+    check_stopped()
     chunk = max(1, chunk)
     starts = range(0, total, chunk)
     count = min(worker_count(workers), len(starts))

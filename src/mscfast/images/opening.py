@@ -20,7 +20,7 @@ _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
 
 
 class _PillowSettings:
-    """Pillow's pixel limit and its warnings are process-wide: change them only while a file of ours is open."""
+    """Pillow's pixel limit and its warnings are process-wide: change them only while we have a file open."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -1,0 +1,68 @@
+"""What the text of one cell means: a number in any usual spelling, a missing value, or guarded text."""
+
+import math
+import re
+from collections.abc import Iterable
+
+MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "<NA>", "#N/A", "-", "–", "—", ".")
+_MISSING = frozenset(spelling.casefold() for spelling in MISSING)
+
+_SPACES = str.maketrans({"\u2212": "-"} | dict.fromkeys("\u00a0\u202f\u2009'’", " "))
+_NUMBERS = {
+    mark: re.compile(
+        rf"[+-]?(?=\{mark}?\d)(\d*|[1-9]\d{{0,2}}([ \{group}]\d{{3}})+)(\{mark}\d*)?([eE][+-]?\d+)?( ?%)?",
+        re.ASCII,
+    )
+    for mark, group in (".,", ",.")
+}
+_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+
+
+def is_missing(text: str) -> bool:
+    """Say whether a cell of a number column holds no value."""
+    return text.casefold() in _MISSING
+
+
+def readings(text: str) -> dict[str, float]:
+    """Return the cell's value under each decimal mark that makes it a number: ``1,234`` has two."""
+    text = text.translate(_SPACES).strip()
+    values = {}
+    for mark, group in (".,", ",."):
+        if _NUMBERS[mark].fullmatch(text):
+            value = float(text.rstrip("%").replace(" ", "").replace(group, "").replace(mark, "."))
+            values[mark] = value / 100 if text.endswith("%") else value
+    return values
+
+
+def decimal_marks(texts: Iterable[str]) -> set[str]:
+    """Return the decimal marks that some cell proves to be in use."""
+    found = (readings(text) for text in texts if "." in text or "," in text)
+    return {mark for values in found if len(values) == 1 for mark in values}
+
+
+def number(text: str, marks: set[str]) -> float:
+    """Return a cell's value, given the decimal marks in use around it. A `ValueError` says what is wrong."""
+    if is_missing(text):
+        return math.nan
+    values = readings(text)
+    if not values:
+        raise ValueError(f"{text[:60]!r} is not a number.")
+    if len(set(values.values())) == 1:
+        return next(iter(values.values()))
+    if len(marks) == 1:
+        return values[next(iter(marks))]
+    low, high = sorted(values.values(), key=abs)
+    raise ValueError(
+        f"{text!r} could be {low:g} or {high:g}. "
+        "Save the table without thousands separators, or with more decimals."
+    )
+
+
+def guard(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unguard(text: str) -> str:
+    """Undo `guard`."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text

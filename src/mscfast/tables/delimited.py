@@ -1,0 +1,94 @@
+"""Parsing delimited text into a `Table`."""
+
+import warnings
+from functools import lru_cache
+from io import BytesIO
+from typing import Any
+
+import pandas as pd
+
+from mscfast.common.errors import InputError
+from mscfast.tables.cells import MISSING
+from mscfast.tables.layout import WHITESPACE, Layout, find_layout
+from mscfast.tables.table import Table
+
+MAX_COLUMNS = 16_384  # a spreadsheet's
+
+
+class _Parser:
+    """Reads the body once for its numbers, and again for the columns that are wanted as they were written."""
+
+    def __init__(self, name: str, text: str, layout: Layout) -> None:
+        self._name = name
+        self._layout = layout
+        self._data = text.encode()
+        self.as_written = lru_cache(maxsize=8)(self._as_written)
+        self.values = self._read(na_values=MISSING, float_precision="round_trip")
+        self.values = self.values[~self._empty_rows()]
+
+    def _read(self, **options: Any) -> pd.DataFrame:
+        layout = self._layout
+        # A first row of full width makes pandas accept the short rows after it, and keeps titles out.
+        names = layout.delimiter.join(map(str, range(layout.width + 1))).encode() + b"\n"
+        try:
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+                frame: pd.DataFrame = pd.read_csv(
+                    BytesIO(names + self._data),
+                    sep=r"\s+" if layout.delimiter == WHITESPACE else layout.delimiter,
+                    decimal="," if layout.decimal_marks == {","} else ".",
+                    skiprows=range(1, layout.start + 1),
+                    skip_blank_lines=False,
+                    skipinitialspace=True,
+                    keep_default_na=False,
+                    **options,
+                )
+        except pd.errors.ParserError as error:
+            raise InputError(
+                f"{self._name} has a row with too many cells or an unclosed quote: {error}"
+            ) from error
+        return frame.set_axis(pd.RangeIndex(len(frame)) + layout.start + 1)
+
+    def _as_written(self, column: str) -> "pd.Series[Any]":
+        return self._read(usecols=[column], dtype=object, na_filter=False)[column].loc[self.values.index]
+
+    def _empty_rows(self) -> "pd.Series[bool]":
+        """Rows with no value at all; an id such as ``NA`` in the first column is a value."""
+        empty = self.values.isna().all(axis=1)
+        return empty & (self._as_written("0").fillna("").str.strip() == "") if empty.any() else empty
+
+
+def parse_delimited(name: str, text: str, digest: str, delimiter: str | None = None) -> Table:
+    """Return the table in a text, leaving out titles, empty rows and empty margins."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        raise InputError(f"{name} is damaged or not a text table: it holds zero bytes.")
+    layout = find_layout(text, delimiter)
+    if layout is None:
+        raise InputError(f"{name} is empty.")
+    if layout.width > MAX_COLUMNS:
+        raise InputError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
+    parser = _Parser(name, text, layout)
+    values = parser.values
+    if values.empty:
+        raise InputError(f"{name} has a header but no rows.")
+
+    header = layout.header or []
+    if header and (beyond := values.iloc[:, len(header) :].notna().any(axis=1)).any():
+        raise InputError(
+            f"{name}, row {beyond.idxmax()}: it has more cells than the header. "
+            f"Put quotes around a cell that holds {layout.delimiter!r}."
+        )
+    header = header + [""] * (values.shape[1] - len(header))
+    used = [place for place, filled in enumerate(values.notna().any()) if filled or header[place]]
+    span = slice(used[0], used[-1] + 1)
+    return Table(
+        name,
+        header[span] if layout.header else None,
+        values.iloc[:, span],
+        as_written=parser.as_written,
+        decimal_marks=layout.decimal_marks,
+        # After semicolons, or beside decimal commas, 1.234 may be a thousand or a fraction.
+        trust_floats=len(layout.decimal_marks) == 1 or not (layout.decimal_marks or layout.delimiter == ";"),
+        digest=digest,
+    )
