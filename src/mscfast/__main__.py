@@ -1,6 +1,6 @@
 """``python -m mscfast``."""
 
-from mscfast.cli import main
+from mscfast.cli import run
 
 if __name__ == "__main__":
-    main()
+    run()

@@ -3,6 +3,8 @@
 Each module here defines one ``command`` and imports heavy packages inside it, so that ``--help`` is quick.
 """
 
+import os
+import sys
 from importlib import import_module
 
 import click
@@ -10,9 +12,8 @@ import click
 from mscfast import __version__
 from mscfast.common.errors import InputError
 
-COMMANDS = (
-    # one module each
-)
+INTERRUPTED = 130
+COMMANDS = ("qip",)
 
 
 class Refusal(click.ClickException):
@@ -42,7 +43,7 @@ class Commands(click.Group):
             raise Refusal(str(error)) from error
         except KeyboardInterrupt:
             click.echo("\nStopped.", err=True)
-            ctx.exit(130)
+            ctx.exit(INTERRUPTED)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -52,3 +53,14 @@ def main() -> None:
 
     Exit status: 0 done; 1 some inputs failed and the rest are written; 2 nothing could be done.
     """
+
+
+def run() -> None:
+    """Run `main` as the whole process, which after Ctrl-C does not wait for threads that are in a kernel."""
+    try:
+        main()
+    except SystemExit as end:
+        if end.code == INTERRUPTED:
+            sys.stderr.flush()
+            os._exit(INTERRUPTED)
+        raise

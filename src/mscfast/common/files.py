@@ -8,6 +8,7 @@ from mscfast.common.errors import InputError
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
+PICTURE_FORMATS = "JPEG, PNG, TIFF, WebP, BMP, GIF or PNM"
 PICTURE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif"}
     | {".pnm", ".pbm", ".pgm", ".ppm"}

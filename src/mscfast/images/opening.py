@@ -11,7 +11,7 @@ from PIL import Image, UnidentifiedImageError
 
 from mscfast.common.checks import real_number
 from mscfast.common.errors import InputError
-from mscfast.common.files import StrPath
+from mscfast.common.files import PICTURE_FORMATS, StrPath
 from mscfast.images.limits import MAX_MEGAPIXELS
 from mscfast.images.sources import Source
 
@@ -67,8 +67,9 @@ def naming_faults(name: str) -> Iterator[None]:
     try:
         yield
     except UnidentifiedImageError as error:
-        formats = "JPEG, PNG, TIFF, WebP, BMP, GIF or PNM"
-        raise InputError(f"Cannot read {name}: it is empty, damaged or not a {formats} picture.") from error
+        raise InputError(
+            f"Cannot read {name}: it is empty, damaged or not a {PICTURE_FORMATS} picture."
+        ) from error
     except MemoryError as error:
         raise InputError(f"Cannot read {name}: there is not enough memory.") from error
     except Exception as error:  # damaged files make Pillow's decoders raise errors of many kinds

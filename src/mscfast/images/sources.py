@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Self
 
-from mscfast.common.errors import InputError
-from mscfast.common.files import StrPath, decode, read_bytes, split_picture_suffix
+from mscfast.common.errors import InputError, listing
+from mscfast.common.files import PICTURE_FORMATS, StrPath, decode, read_bytes, split_picture_suffix
 
 _LIST_SUFFIXES = (".txt", ".lst")
 
@@ -73,6 +73,18 @@ class Found:
         """The number of files that are not pictures."""
         return self.passed_over.total()
 
+    def passed_over_sentence(self) -> str:
+        """Say what was passed over."""
+        kinds = listing(f"{count:,} {kind}" for kind, count in self.passed_over.most_common())
+        return f"Passed over {self.skipped:,} other file{'s' * (self.skipped != 1)}: {kinds}."
+
+    def require_some(self) -> Self:
+        """Refuse a search that found no picture."""
+        if not self.sources:
+            others = f" {self.passed_over_sentence()}" if self.skipped else ""
+            raise InputError(f"Found no {PICTURE_FORMATS} picture.{others}")
+        return self
+
     def pass_over(self, name: str) -> None:
         """Count a file that is not a picture."""
         self.passed_over["hidden" if _is_hidden(name) else PurePosixPath(name).suffix.lower() or "other"] += 1
@@ -115,13 +127,13 @@ def _pictures_in(container: Path, found: Found) -> Iterator[Source]:
             found.pass_over(name)
 
 
-def _listed_paths(listing: Path) -> list[Path]:
+def _listed_paths(file: Path) -> list[Path]:
     """Return the paths in a text file, or none if it is not a list of pictures."""
-    lines = (line.strip().strip('"') for line in decode(read_bytes(listing), str(listing)).splitlines())
+    lines = (line.strip().strip('"') for line in decode(read_bytes(file), str(file)).splitlines())
     paths = [Path(line) for line in lines if line]
     if not any(split_picture_suffix(path.name)[1] for path in paths):
         return []
-    beside = [listing.parent / path for path in paths]
+    beside = [file.parent / path for path in paths]
     return beside if any(map(os.path.exists, beside)) else paths
 
 

@@ -13,6 +13,7 @@ from mscfast.tables.layout import WHITESPACE, Layout, find_layout
 from mscfast.tables.table import Table
 
 MAX_COLUMNS = 16_384  # a spreadsheet's
+_TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 class _Parser:
@@ -57,6 +58,14 @@ class _Parser:
         return empty & (self._as_written("0").fillna("").str.strip() == "") if empty.any() else empty
 
 
+def _refuse_totals(name: str, values: pd.DataFrame) -> None:
+    """Refuse a spreadsheet's last row of sums or means, which would pass for a picture or a rating."""
+    labels = values.iloc[-1].dropna()
+    label = str(labels.iloc[0]) if len(labels) else ""
+    if label.casefold().strip(": ") in _TOTALS and (values[labels.index[0]] == label).sum() == 1:
+        raise InputError(f"{name}, row {values.index[-1]}: {label!r} looks like a row of totals. Delete it.")
+
+
 def parse_delimited(name: str, text: str, digest: str, delimiter: str | None = None) -> Table:
     """Return the table in a text, leaving out titles, empty rows and empty margins."""
     if "\r" in text:
@@ -68,11 +77,12 @@ def parse_delimited(name: str, text: str, digest: str, delimiter: str | None = N
         raise InputError(f"{name} is empty.")
     if layout.width > MAX_COLUMNS:
         raise InputError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
-    parser = _Parser(name, text, layout)
+    parser = _Parser(name, text.rstrip().removesuffix("```"), layout)
     values = parser.values
     if values.empty:
         raise InputError(f"{name} has a header but no rows.")
 
+    _refuse_totals(name, values)
     header = layout.header or []
     if header and (beyond := values.iloc[:, len(header) :].notna().any(axis=1)).any():
         raise InputError(

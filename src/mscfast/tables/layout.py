@@ -90,8 +90,9 @@ def _header_and_start(rows: _Rows) -> tuple[int | None, int]:
     first = next(place for place in filled if 2 * len(_numbers(rows[place]) & numeric) > typical)
     width = median_high(map(len, body))
 
-    def merit(place: int) -> tuple[int, bool, bool]:
-        return len(_words(rows[place]) & numeric), len(rows[place]) == width, not any(rows[place - 1])
+    def merit(place: int) -> tuple[int, bool, int, bool]:
+        words = _words(rows[place])
+        return len(words & numeric), len(rows[place]) == width, len(words), not any(rows[place - 1])
 
     # Above the first row of numbers lie titles, the header, and perhaps rows whose values are all missing.
     header = max(

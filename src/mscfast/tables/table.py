@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ MAX_COUNT = 2**40
 
 def header_key(name: str) -> str:
     """Return what is left of a header without its letter case, spaces, underscores, dots and hyphens."""
-    return re.sub(r"[\s_.\-\u200b\ufeff]+", "", name.casefold()) or name
+    return re.sub(r"[\s_.\-\u200b\ufeff]+", "", normalize("NFKC", name).casefold()) or name
 
 
 def _cell_text(value: object) -> str:
@@ -116,7 +117,7 @@ class Table:
         """Return a column as it was written (``007`` and ``NA`` stay so), without spaces around the cells."""
         series = self._series(column)
         codes, texts = self._distinct_texts(self._as_written(series.name) if self._as_written else series)
-        return np.array([cells.unguard(text) for text in texts], dtype=object)[codes]
+        return np.array([normalize("NFC", cells.unguard(text)) for text in texts], dtype=object)[codes]
 
     def is_numeric(self, column: str) -> bool:
         """Say whether most of a column's values are numbers; a slip among them is for `numbers` to name."""

@@ -1,0 +1,107 @@
+"""Reading a table of image properties, ours or the toolbox's."""
+
+import re
+
+import pandas as pd
+
+from mscfast.common.errors import InputError, listing
+from mscfast.common.files import split_picture_suffix
+from mscfast.qip.registry import COLUMNS
+from mscfast.tables import Table, TableLike, read_table
+
+_EARLY_HEADERS = {
+    "mean (RG)B channel": "mean_blue",
+    "mean (LA)B channel": "mean_lab_b",
+    "std (RG)B channel": "std_blue",
+    "std (LA)B channel": "std_lab_b",
+    "DCM": "dcm_distance",
+    "left-right": "cnn_symmetry_lr",
+    "up-down": "cnn_symmetry_ud",
+    "left-right & up-down": "cnn_symmetry_lrud",
+    "2-dimensional": "fractal_dimension_2d",
+    "3-dimensional": "fractal_dimension_3d",
+    "Slope": "fourier_slope_redies",
+    "Sigma": "fourier_sigma",
+    "PHOG-based": "phog_self_similarity",
+    "CNN-based": "cnn_self_similarity",
+    "1st-order": "edge_entropy_first",
+    "2nd-order": "edge_entropy_second",
+}
+_IMAGE_HEADERS = ("image", "img_file", "filename", "file", "image_name", "image_id", "picture", "name", "id")
+
+
+def _key(header: str) -> str:
+    """Keep what survives R's ``read.csv``, which turns ``1st-order EOE`` into ``X1st.order.EOE``."""
+    return re.sub(r"^x(?=\d)|[\W_]", "", header.casefold())
+
+
+_CURRENT = {_key(spelling): column.name for column in COLUMNS for spelling in (column.name, column.header)}
+_EARLY = {_key(header): name for header, name in _EARLY_HEADERS.items()}
+
+
+def _image_column(table: Table) -> str:
+    if named := table.find(*_IMAGE_HEADERS):
+        return named
+    texts = [column for column in table.columns if not table.is_numeric(column)]
+    files = (column for column in texts if split_picture_suffix(table.text(column)[0])[1])
+    column = next(files, table.columns[0])
+    if _key(column) in _CURRENT:
+        raise InputError(f"{table.name} has no column of picture names. Call it 'image'.")
+    return column
+
+
+def _metric_names(table: Table, image: str) -> dict[str, str]:
+    """Map each metric's name to its column."""
+    # "Sigma" or "Slope" alone may be anything; among other early headers it is the toolbox's.
+    is_early = len(_EARLY.keys() & {_key(column) for column in table.columns} - {"sigma", "slope"}) > 0
+    known = _CURRENT | _EARLY if is_early else _CURRENT
+    columns: dict[str, str] = {}
+    for column in table.columns:
+        unnamed = re.fullmatch(r"column \d+|Unnamed: \d+|X", column)  # row numbers, as pandas and R save them
+        if column == image or unnamed or not (_key(column) in known or table.is_numeric(column)):
+            continue
+        name = known.get(_key(column), column)
+        if name in columns:
+            raise InputError(f"{table.name}: the columns {columns[name]!r} and {column!r} are both {name}.")
+        columns[name] = table.column(re.sub(r" \(column \d+\)$", "", column))  # refuses a repeated header
+    return columns
+
+
+def read_qips(source: TableLike, *, image: str | None = None) -> pd.DataFrame:
+    """Read a table of image properties into a DataFrame indexed by picture name.
+
+    Columns under our names or the toolbox's headers, early versions' too, get our names. Other numeric
+    columns are metrics in their own right. ``image`` names the column of picture names, where it is not
+    found by itself. ``attrs["notes"]`` holds sentences on anything that was corrected.
+
+    Examples
+    --------
+    >>> read_qips(pd.DataFrame({"img_file": ["007.jpg"], "RMS contrast": [21.5]})).to_dict()
+    {'rms_contrast': {'007.jpg': 21.5}}
+    """
+    table = read_table(source, "the table of properties")
+    if not table.has_header:
+        raise InputError(f"{table.name} has no header that names its columns.")
+    image = table.column(image) if image else _image_column(table)
+    columns = _metric_names(table, image)
+    if not columns:
+        raise InputError(f"{table.name} has no numeric column beside {image!r}.")
+    names = pd.Index(table.text(image), name="image", dtype=object)
+    if "" in names:
+        raise InputError(f"{table.where(names.tolist().index(''), image)}: the picture has no name.")
+    if names.has_duplicates:
+        repeated = listing(map(repr, names[names.duplicated()].unique()))
+        raise InputError(f"Pictures are named more than once in {table.name}: {repeated}.")
+    frame = pd.DataFrame({name: table.numbers(column) for name, column in columns.items()}, index=names)
+
+    notes = []
+    flat, solid = "fractal_dimension_2d", "fractal_dimension_3d"
+    both_early = all(_key(columns.get(name, "")) in _EARLY for name in (flat, solid))
+    if both_early and (frame[flat] > frame[solid]).mean() > 0.5:
+        frame = frame.rename(columns={flat: solid, solid: flat})
+        notes.append(
+            f"In {table.name} the column '2-dimensional' holds the 3D fractal dimension and '3-dimensional' "
+            "the 2D one, as early versions of the toolbox wrote them. They were read accordingly."
+        )
+    frame.attrs["notes"] = notes
+    return frame

@@ -1,0 +1,45 @@
+import csv
+import json
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from mscfast import InputError
+from mscfast.tables import read_table, write_table
+
+NAMES = ["=1+1.jpg", "'=x.jpg", "-a", "@b", "+c", "007", "NA", 'é "q", ;.png', "two\nlines", "'plain"]
+
+
+@pytest.fixture
+def frame():
+    values = np.random.default_rng(0).normal(size=len(NAMES)) * 10.0 ** np.arange(-5, 5)
+    values[3] = np.nan
+    return pd.DataFrame({"image": NAMES, "=value": values, "n": range(len(NAMES))})
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".TSV", ".xlsx", ".parquet"])
+def test_a_table_reads_back_bit_for_bit(tmp_path, frame, suffix):
+    write_table(frame, tmp_path / f"t{suffix}", record={"seed": 1})
+    table = read_table(tmp_path / f"t{suffix}")
+    assert table.columns == list(frame.columns)
+    assert table.text("image").tolist() == NAMES
+    np.testing.assert_array_equal(table.numbers("=value"), frame["=value"])
+    record = json.loads((tmp_path / f"t{suffix}.json").read_text())
+    assert (record["format_version"], record["seed"]) == (1, 1)
+
+
+def test_no_cell_is_a_formula(tmp_path, frame):
+    write_table(frame, tmp_path / "t.csv")
+    with (tmp_path / "t.csv").open(encoding="utf-8", newline="") as file:
+        header, *rows = csv.reader(file)
+    assert not [text for text in header + [row[0] for row in rows] if text[0] in "=+-@"]
+    write_table(frame, tmp_path / "t.xlsx")
+    cells = openpyxl.load_workbook(tmp_path / "t.xlsx").active["A"][1:]
+    assert [(cell.value, cell.data_type) for cell in cells] == [(name, "s") for name in NAMES]
+
+
+def test_an_unknown_suffix_is_refused(tmp_path, frame):
+    with pytest.raises(InputError, match=r"\.csv, \.tsv"):
+        write_table(frame, tmp_path / "t.doc")
