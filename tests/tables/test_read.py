@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import openpyxl
@@ -19,7 +20,7 @@ FORMS = {
     "semicolons": EUROPEAN,
     "thousands points": EUROPEAN.replace("1200", "1.200").replace("1234", "1.234"),
     "thousands commas": CLEAN.replace("1200", '"1,200"').replace("-1234.5", '"−1,234.5"'),
-    "quoted decimal commas": CLEAN.replace("0.25", '"0,25"').replace("21.951", '"21,951"'),
+    "quoted decimal commas": re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', CLEAN),
     "tabs": EUROPEAN.replace(";", "\t"),
     "excel's hint": "sep=;\n" + EUROPEAN,
     "title": "Votes, first wave\nExported,2024-05-01\n\n" + CLEAN,

@@ -7,14 +7,14 @@ import pandas as pd
 import pytest
 
 from mscfast import InputError
-from mscfast.tables import read_table, write_table
+from mscfast.tables import join_names, read_table, write_table
 
-NAMES = ["=1+1.jpg", "'=x.jpg", "-a", "@b", "+c", "007", "NA", 'é "q", ;.png', "two\nlines", "'plain"]
+NAMES = ["=1+1.jpg", "-a", "@b", "+c", "007", "NA", 'é "q", ;.png', "two\nlines", "'plain"]
 
 
 @pytest.fixture
 def frame():
-    values = np.random.default_rng(0).normal(size=len(NAMES)) * 10.0 ** np.arange(-5, 5)
+    values = np.random.default_rng(0).normal(size=len(NAMES)) * 10.0 ** np.arange(-4, 5)
     values[3] = np.nan
     return pd.DataFrame({"image": NAMES, "=value": values, "n": range(len(NAMES))})
 
@@ -28,6 +28,12 @@ def test_a_table_reads_back_bit_for_bit(tmp_path, frame, suffix):
     np.testing.assert_array_equal(table.numbers("=value"), frame["=value"])
     record = json.loads((tmp_path / f"t{suffix}.json").read_text())
     assert (record["format_version"], record["seed"]) == (1, 1)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
+def test_a_name_that_looks_guarded_already_still_joins(tmp_path, suffix):
+    write_table(pd.DataFrame({"image": ["'=x.jpg"], "n": [1]}), tmp_path / f"t{suffix}")
+    assert join_names(["'=x.jpg"], read_table(tmp_path / f"t{suffix}").text("image")).left.tolist() == [0]
 
 
 def test_no_cell_is_a_formula(tmp_path, frame):

@@ -13,6 +13,8 @@ from mscfast.tables.layout import WHITESPACE, Layout, find_layout
 from mscfast.tables.table import Table
 
 MAX_COLUMNS = 16_384  # a spreadsheet's
+# Before 3.1, pandas reads floats to the last bit only when asked to; from then on it refuses to be asked.
+_EXACT_FLOATS = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
@@ -24,7 +26,7 @@ class _Parser:
         self._layout = layout
         self._data = text.encode()
         self.as_written = lru_cache(maxsize=8)(self._as_written)
-        self.values = self._read(na_values=MISSING, float_precision="round_trip")
+        self.values = self._read(na_values=MISSING, **_EXACT_FLOATS)
         self.values = self.values[~self._empty_rows()]
 
     def _read(self, **options: Any) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import numpy as np
 from mscfast.common.checks import Indices
 from mscfast.common.errors import InputError, listing
 from mscfast.common.files import split_picture_suffix
+from mscfast.tables.cells import unguard
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,9 @@ class Join:
 
 
 def _spelling(name: str) -> str:
-    """Undo what differs between systems: the direction of slashes, and how accents are composed."""
+    """Undo what differs between systems: slashes, composed accents, and a spreadsheet's apostrophes."""
+    while name != (bare := unguard(name)):
+        name = bare
     return unicodedata.normalize("NFC", name.strip()).replace("\\", "/").removeprefix("./")
 
 
