@@ -1,6 +1,12 @@
+import os
+
 import pytest
 
 from tests.conftest import data  # noqa: F401  (a fixture)
+
+long_running = pytest.mark.skipif(
+    os.environ.get("MSCFAST_LONG_BENCHMARKS") != "1", reason="takes minutes: set MSCFAST_LONG_BENCHMARKS=1"
+)
 
 
 @pytest.fixture
