@@ -7,7 +7,7 @@ vector lanes, and each then takes its next step. A lane that finishes takes up t
 from libc.math cimport INFINITY, NAN, fabs, sqrt
 from libc.stdlib cimport free, malloc
 
-from mscfast._core.gaussian cimport decay, logarithm, scaled_tail
+from mscfast._core.gaussian cimport decay, logarithm, nearest_whole, scaled_tail
 
 cdef extern from *:
     """
@@ -60,7 +60,7 @@ cdef inline void msc_objective(Batch* batch) noexcept nogil:
     cdef double* tails = batch.tails
     cdef const double* shares = batch.shares
     cdef Py_ssize_t categories = batch.categories, width = batch.width, k, lane, at
-    cdef double edge, z, below, above, mass, miss
+    cdef double edge, centre, z, below, above, mass, miss
     for lane in range(width):
         inverse[lane] = 1.0 / batch.sigma[lane]
     for k in range(categories + 1):
@@ -72,12 +72,12 @@ cdef inline void msc_objective(Batch* batch) noexcept nogil:
         scale[lane] = 1.0 / (1.0 - tails[lane] - tails[categories * LANES + lane])
         total[lane] = 0.0
     for k in range(categories):
-        edge = k + 1.0
+        centre = k + 1.0
         for lane in range(width):
             at = k * LANES + lane
             below = tails[at]
             above = tails[at + LANES]
-            mass = 1.0 - below - above if fabs(batch.mu[lane] - edge) < 0.5 else fabs(below - above)
+            mass = 1.0 - below - above if fabs(batch.mu[lane] - centre) < 0.5 else fabs(below - above)
             miss = shares[at] - mass * scale[lane]
             total[lane] += miss * miss
     for lane in range(width):
@@ -87,11 +87,12 @@ cdef inline void msc_objective(Batch* batch) noexcept nogil:
 cdef inline void likelihood_objective(Batch* batch) noexcept nogil:
     """The negative log-likelihood of one vote. Masses stay logarithms: a far category's would underflow."""
     cdef double inverse[LANES]
+    cdef double whole[LANES]  # 1, scaled like the mass of the category that holds mu
     cdef double total[LANES]
     cdef double* tails = batch.tails
     cdef const double* shares = batch.shares
     cdef Py_ssize_t categories = batch.categories, width = batch.width, k, lane, at
-    cdef double edge, below, above, distance, near, far, exponent, near_tail, far_tail, central
+    cdef double edge, centre, below, above, distance, near, near_tail, far_tail
     for lane in range(width):
         inverse[lane] = 1.0 / batch.sigma[lane]
     for k in range(categories + 1):
@@ -104,23 +105,25 @@ cdef inline void likelihood_objective(Batch* batch) noexcept nogil:
         below = decay(0.5 * below * below) * tails[lane]
         above = decay(0.5 * above * above) * tails[categories * LANES + lane]
         total[lane] = logarithm(1.0 - below - above)
+    for lane in range(width):
+        near = (fabs(batch.mu[lane] - nearest_whole(batch.mu[lane])) - 0.5) * inverse[lane]
+        whole[lane] = 1.0 / decay(0.5 * near * near)
+    # Each category's mass, times exp(near**2 / 2), replaces the tail at its lower edge.
     for k in range(categories):
-        edge = k + 1.0
+        centre = k + 1.0
         for lane in range(width):
             at = k * LANES + lane
             below = tails[at]
             above = tails[at + LANES]
-            distance = fabs(batch.mu[lane] - edge)
+            distance = fabs(batch.mu[lane] - centre)
             near = (distance - 0.5) * inverse[lane]
-            far = (distance + 0.5) * inverse[lane]
-            exponent = 0.5 * near * near
-            # Both tails are scaled by exp(exponent). The nearer one is the larger.
             near_tail = below if below > above else above
-            far_tail = (above if below > above else below) * decay(0.5 * far * far - exponent)
-            central = 1.0 - decay(exponent) * (near_tail + far_tail)
-            total[lane] += shares[at] * (
-                (0.0 if near < 0.0 else exponent) - logarithm(central if near < 0.0 else near_tail - far_tail)
-            )
+            far_tail = (above if below > above else below) * decay(distance * inverse[lane] * inverse[lane])
+            tails[at] = (whole[lane] - near_tail if near < 0.0 else near_tail) - far_tail
+            total[lane] += shares[at] * (0.5 * near * near)
+    for k in range(categories):
+        for lane in range(width):
+            total[lane] -= shares[k * LANES + lane] * logarithm(tails[k * LANES + lane])
     for lane in range(width):
         batch.value[lane] = total[lane]
 

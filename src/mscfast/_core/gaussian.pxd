@@ -17,6 +17,10 @@ cdef inline double from_bits(uint64_t bits) noexcept nogil:
     return value
 
 
+cdef inline double nearest_whole(double x) noexcept nogil:
+    return (x + 6755399441055744.0) - 6755399441055744.0  # 1.5 * 2**52 leaves no room for a fraction
+
+
 cdef inline double decay(double x) noexcept nogil:
     """Return exp(-x) for x >= 0. It stops falling at x = 200, so that no product becomes subnormal."""
     x = x if x < 200.0 else 200.0
