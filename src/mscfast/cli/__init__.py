@@ -14,6 +14,10 @@ from mscfast.common.errors import InputError
 
 INTERRUPTED = 130
 COMMANDS = ("qip",)
+COMMANDS = (
+    # one module each
+    "fit",
+)
 
 
 class Refusal(click.ClickException):

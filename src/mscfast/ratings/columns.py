@@ -1,4 +1,4 @@
-"""The names that scores are written under."""
+"""The names that scores are written under. It imports no NumPy, so that the commands' help stays quick."""
 
 METHODS = ("auto", "msc", "likelihood")
 LAYOUTS = ("msc", "ava", "shares", "wide", "long", "scores")
@@ -24,3 +24,6 @@ FIT_COLUMNS = (
     "notes",
 )
 """Every column that ``mscfast fit`` can write after ``image``, in order."""
+
+CATEGORIES = ("original", "beautified", "uglified", "auto-uglified")
+UNKNOWN = "unknown"

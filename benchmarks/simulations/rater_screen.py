@@ -1,0 +1,46 @@
+"""Error rates of the rater screen on simulated raters: ``python -m benchmarks.simulations.rater_screen``."""
+
+import numpy as np
+import pandas as pd
+
+from mscfast.ratings import screen_raters
+
+
+def simulated_trials(rng, raters, each, noise):
+    """Five-point ratings, about 100 to an image, by 85% honest, 10% random and 5% constant raters.
+
+    An honest rater adds a bias of their own (SD 0.4) and noise to the image's value (SD 0.9), and rounds.
+    """
+    images = max(raters * each // 100, each)
+    kind = rng.choice(["honest", "random", "constant"], raters, p=[0.85, 0.1, 0.05])
+    image = np.array([rng.choice(images, each, replace=False) for _ in range(raters)])
+    seen = (
+        rng.normal(3, 0.9, images)[image]
+        + rng.normal(0, 0.4, (raters, 1))
+        + rng.normal(0, noise, image.shape)
+    )
+    rating = np.select(
+        [kind[:, None] == "random", kind[:, None] == "constant"],
+        [rng.integers(1, 6, image.shape), rng.integers(1, 6, (raters, 1))],
+        np.rint(seen).clip(1, 5),
+    )
+    rater = np.repeat(np.arange(raters), each)
+    return pd.DataFrame({"rater": rater, "image": image.ravel(), "rating": rating.ravel()}), kind
+
+
+def removed_shares(trials, kind):
+    screen = screen_raters(trials["rater"], trials["image"], trials["rating"])
+    removed = screen["verdict"].isin(["constant", "random"])
+    return removed.groupby(kind).mean(), screen["agreement"][kind == "honest"].median()
+
+
+if __name__ == "__main__":
+    print("| honest raters' agreement | ratings each | honest removed | random removed | constant removed |")
+    print("|---|---|---|---|---|")
+    for noise in (1.8, 0.8):
+        for each in (14, 30, 100):
+            shares, agreement = removed_shares(
+                *simulated_trials(np.random.default_rng(0), 10_000, each, noise)
+            )
+            rates = " | ".join(f"{shares[kind]:.1%}" for kind in ("honest", "random", "constant"))
+            print(f"| {agreement:.2f} | {each} | {rates} |")
