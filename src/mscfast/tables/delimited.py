@@ -13,7 +13,7 @@ from mscfast.tables.layout import WHITESPACE, Layout, find_layout
 from mscfast.tables.table import Table
 
 MAX_COLUMNS = 16_384  # a spreadsheet's
-# Before 3.1, pandas reads floats to the last bit only when asked to; from then on it refuses to be asked.
+# Before 3.1, pandas reads floats to the last bit only when asked to; from then on it always does.
 _EXACT_FLOATS = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
