@@ -21,22 +21,21 @@ _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 class _Parser:
     """Reads the body once for its numbers, and again for the columns that are wanted as they were written."""
 
-    def __init__(self, name: str, text: str, layout: Layout) -> None:
+    def __init__(self, name: str, data: bytes, layout: Layout) -> None:
         self._name = name
         self._layout = layout
-        self._data = text.encode()
+        # A first row of full width makes pandas accept the short rows after it.
+        self._data = layout.delimiter.join(map(str, range(layout.width + 1))).encode() + b"\n" + data
         self.as_written = lru_cache(maxsize=8)(self._as_written)
         self.values = self._read(na_values=MISSING, **_EXACT_FLOATS)
         self.values = self.values[~self._empty_rows()]
 
     def _read(self, **options: Any) -> pd.DataFrame:
         layout = self._layout
-        # A first row of full width makes pandas accept the short rows after it, and keeps titles out.
-        names = layout.delimiter.join(map(str, range(layout.width + 1))).encode() + b"\n"
         try:
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
                 frame: pd.DataFrame = pd.read_csv(
-                    BytesIO(names + self._data),
+                    BytesIO(self._data),
                     sep=r"\s+" if layout.delimiter == WHITESPACE else layout.delimiter,
                     decimal="," if layout.decimal_marks == {","} else ".",
                     skiprows=range(1, layout.start + 1),
@@ -68,18 +67,20 @@ def _refuse_totals(name: str, values: pd.DataFrame) -> None:
         raise InputError(f"{name}, row {values.index[-1]}: {label!r} looks like a row of totals. Delete it.")
 
 
-def parse_delimited(name: str, text: str, digest: str, delimiter: str | None = None) -> Table:
-    """Return the table in a text, leaving out titles, empty rows and empty margins."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if "\0" in text:
+def parse_delimited(name: str, data: bytes, digest: str, delimiter: str | None = None) -> Table:
+    """Return the table in UTF-8 text, leaving out titles, empty rows and empty margins."""
+    if data.count(b"\r") > data.count(b"\r\n"):
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if data[-20:].rstrip().endswith(b"```"):  # pasted with its code fence
+        data = data.rstrip()[:-3]
+    if b"\0" in data:
         raise InputError(f"{name} is damaged or not a text table: it holds zero bytes.")
-    layout = find_layout(text, delimiter)
+    layout = find_layout(data, delimiter)
     if layout is None:
         raise InputError(f"{name} is empty.")
     if layout.width > MAX_COLUMNS:
         raise InputError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
-    parser = _Parser(name, text.rstrip().removesuffix("```"), layout)
+    parser = _Parser(name, data, layout)
     values = parser.values
     if values.empty:
         raise InputError(f"{name} has a header but no rows.")

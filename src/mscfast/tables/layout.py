@@ -12,7 +12,7 @@ from mscfast.tables.cells import decimal_marks, is_missing, readings
 
 WHITESPACE = " "
 _SAMPLE_ROWS = 100
-_SAMPLE_CHARACTERS = 2_000_000
+_SAMPLE_BYTES = 2_000_000
 
 _Rows = list[list[str]]
 
@@ -29,7 +29,7 @@ class Layout:
 
 
 def _sample(text: str, delimiter: str) -> _Rows:
-    lines = StringIO(text[:_SAMPLE_CHARACTERS])
+    lines = StringIO(text)
     source = (line.strip() for line in lines) if delimiter == WHITESPACE else lines
     rows: _Rows = []
     try:
@@ -108,8 +108,9 @@ def _header_and_start(rows: _Rows) -> tuple[int | None, int]:
     return header, first if header is None else header + 1
 
 
-def find_layout(text: str, delimiter: str | None = None) -> Layout | None:
-    """Return the layout of a text whose lines end in line feeds, or None if it has no cells."""
+def find_layout(data: bytes, delimiter: str | None = None) -> Layout | None:
+    """Return the layout of UTF-8 text, or None if it has no cells."""
+    text = data[:_SAMPLE_BYTES].decode(errors="ignore").replace("\r\n", "\n")
     delimiter = delimiter or _delimiter(text)
     rows = _sample(text, delimiter)
     if rows and rows[0] and rows[0][0].lower().startswith("sep="):

@@ -88,7 +88,7 @@ def read_table(source: TableLike, name: str = "the table") -> Table:
         raise InputError(f"{name}: {suffix} files are not read. Save the table as CSV, TSV, xlsx or Parquet.")
     try:
         if suffix in (".xlsx", ".xlsm"):
-            return parse_delimited(name, _sheet_text(name, data), digest, delimiter=",")
+            return parse_delimited(name, _sheet_text(name, data).encode(), digest, delimiter=",")
         if suffix == ".parquet":
             import_extra("pyarrow", "tables")
             return _from_frame(name, pd.read_parquet(BytesIO(data)), digest)
@@ -98,4 +98,5 @@ def read_table(source: TableLike, name: str = "the table") -> Table:
         raise
     except Exception as error:  # each of these libraries has errors of its own for a damaged file
         raise InputError(f"Cannot read {name} as {suffix[1:]}: {error}") from error
-    return parse_delimited(name, decode(data, name), digest)
+    data = decode(data, name).encode()
+    return parse_delimited(name, data, digest)
