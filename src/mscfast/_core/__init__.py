@@ -12,8 +12,12 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from . import blur as blur
     from . import cpu as cpu
     from . import fit as fit
+    from . import palette as palette
+    from . import recolour as recolour
+    from . import scramble as scramble
 
 
 @cache

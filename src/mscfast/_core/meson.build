@@ -2,6 +2,10 @@
 # The value is the widest set that measures faster than the one below it.
 kernels = {
   'cpu': 'baseline',
+  'blur': 'avx512',
+  'palette': 'avx512',
+  'recolour': 'avx512',
+  'scramble': 'baseline',
   'fit': 'avx512',
 }
 
