@@ -1,3 +1,4 @@
+from . import prepare as prepare
 from .load import ImageLike as ImageLike
 from .load import Picture as Picture
 from .load import as_picture as as_picture
