@@ -17,6 +17,9 @@ COMMANDS = ("qip",)
 COMMANDS = (
     # one module each
     "fit",
+    "uglify",
+    "augment",
+    "prepare",
 )
 
 

@@ -32,6 +32,15 @@ def say(message: str) -> None:
     click.echo(message, err=True)
 
 
+def end_with_failures(failures: dict[str, str]) -> None:
+    """Give the reason for each picture that failed, and exit with status 1 if any did."""
+    for name, message in failures.items():
+        say(message if name in message else f"{name}: {message}")
+    if failures:
+        say(f"{len(failures):,} failed; the rest are written.")
+        click.get_current_context().exit(1)
+
+
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     """Show a bar with the time remaining, and yield the ``progress(done, total)`` that moves it."""

@@ -1,0 +1,10 @@
+from .augmenting import Augmented as Augmented
+from .augmenting import augment as augment
+from .edits import Edit as Edit
+from .edits import find_edits as find_edits
+from .edits import find_recipes as find_recipes
+from .palettes import PALETTES as PALETTES
+from .palettes import palette_colours as palette_colours
+from .palettes import palette_of as palette_of
+from .pipeline import apply as apply
+from .recipe import Recipe as Recipe

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from mscfast import load_image
+from mscfast.uglifier import Recipe, apply
+from tests.uglifier.pictures import scene
+
+
+@pytest.fixture(autouse=True)
+def _picture(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(scene()).save("7.png")
+
+
+def test_options_change_a_saved_recipe(cli, tmp_path):
+    (tmp_path / "r.json").write_text(Recipe(noise=0.2, equalise=True, seed=3).to_json(), encoding="utf-8-sig")
+    cli("uglify", "7.png", "-o", "out.png", "--recipe", "r.json", "--lightness", "-0.3", "--noise", "0.1")
+    expected = apply(scene(), Recipe(noise=0.1, equalise=True, seed=3, lightness=-0.3))
+    np.testing.assert_array_equal(load_image("out.png"), expected)
+
+
+def test_a_recipe_replays_after_the_picture_of_its_palette_has_gone(cli, tmp_path):
+    Image.fromarray(255 - scene()[..., ::-1] // 2).save("other.png")
+    cli("uglify", "7.png", "-o", "a.png", "--palette", "other.png", "--save-recipe", "a.json")
+    (tmp_path / "other.png").unlink()
+    cli("uglify", "7.png", "-o", "b.tif", "--recipe", "a.json")
+    np.testing.assert_array_equal(load_image("a.png"), load_image("b.tif"))
+    assert load_image("a.png").mean() > 180
+
+
+def test_no_input_is_ever_replaced(cli):
+    assert "input" in cli("uglify", "7.png", "-o", "7.png", "--noise", 1, "--overwrite", status=2).output
+    np.testing.assert_array_equal(load_image("7.png"), scene())
+
+
+def test_a_saved_picture_is_replaced_only_on_request(cli, tmp_path):
+    for _ in range(2):
+        cli("uglify", "7.png", "-o", "out.png", "--noise", 1)
+    first = load_image("out.png")
+    assert "was kept" in cli("uglify", "7.png", "-o", "out.png", "--save-recipe", "r.json", status=2).output
+    np.testing.assert_array_equal(load_image("out.png"), first)
+    assert {path.name for path in tmp_path.iterdir()} == {"7.png", "out.png"}
+    cli("uglify", "7.png", "-o", "out.png", "--overwrite")
+    np.testing.assert_array_equal(load_image("out.png"), scene())
+
+
+def test_a_failed_write_leaves_nothing(cli, tmp_path, monkeypatch):
+    def half_written(_image, path, **_options):
+        path.write_bytes(b"\x89PNG")
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(Image.Image, "save", half_written)
+    assert "No space" in cli("uglify", "7.png", "-o", "out.png", status=2).output
+    assert [path.name for path in tmp_path.iterdir()] == ["7.png"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [(["--noise", 2], "noise"), (["--palette", "redish"], "reddish"), (["-o", "out.gif"], ".png")],
+)
+def test_bad_options(cli, options, message):
+    assert message in cli("uglify", "7.png", "-o", "out.png", *options, status=2).output
