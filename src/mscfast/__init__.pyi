@@ -1,3 +1,4 @@
+from . import forest as forest
 from . import images as images
 from . import ratings as ratings
 from . import studies as studies

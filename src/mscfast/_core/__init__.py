@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from . import blur as blur
     from . import cpu as cpu
+    from . import forest_grow as forest_grow
+    from . import forest_walk as forest_walk
     from . import fit as fit
     from . import palette as palette
     from . import recolour as recolour

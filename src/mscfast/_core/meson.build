@@ -6,6 +6,8 @@ kernels = {
   'palette': 'avx512',
   'recolour': 'avx512',
   'scramble': 'baseline',
+  'forest_grow': 'avx512',
+  'forest_walk': 'avx512',
   'fit': 'avx512',
 }
 

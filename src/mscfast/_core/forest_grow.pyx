@@ -1,0 +1,338 @@
+"""Grow regression trees on a rank-coded table."""
+
+import numpy as np
+
+from libc.math cimport fabs, frexp, ldexp
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from mscfast._core.forest_nodes cimport Node, first_above
+from mscfast._core.forest_splits cimport (
+    LANES, LEVELS_PER_ROW, SHORT, SMALL_NODE, TOGETHER, Member, Search, Split, Totals,
+    as_double, as_whole, best_split, code_of, gain, try_columns, weight_of,
+)
+from mscfast._core.streams cimport next_below, next_bits, open_stream
+
+NODE = np.dtype([("number", np.float64), ("column", np.uint32), ("left", np.uint32)])
+
+
+cdef struct Scale:
+    # A subtree keeps its fixed point until its responses or weights shrink below these.
+    double least_spread
+    uint64_t least_weight
+    double gain_unit  # turns a gain back into the units of the data
+
+
+cdef struct Branch:
+    # A node that is still to be grown.
+    uint32_t node
+    uint32_t depth
+    Py_ssize_t start
+    Totals totals
+    Scale scale
+
+
+cdef struct Grower:
+    Search search
+    const float* levels
+    const Py_ssize_t* rows
+    const double* y
+    const double* given_weights  # or NULL
+    Py_ssize_t samples
+    Py_ssize_t draws
+    Py_ssize_t least_split
+    Py_ssize_t max_depth
+    Py_ssize_t max_features
+    uint64_t stream
+    double* weights
+    Totals* shares
+    Member* members[2]  # a node at depth d has its members in members[d % 2]
+    uint32_t* column_order
+    uint32_t* times_drawn
+    Branch* pending
+
+
+cdef Py_ssize_t draw_members(Grower* grower) noexcept nogil:
+    """Set the weights of one tree, list the samples that have any, and return their number."""
+    cdef Py_ssize_t samples = grower.samples, size = 0, i
+    cdef const double* given = grower.given_weights
+    cdef uint32_t* times = grower.times_drawn
+    cdef double* weights = grower.weights
+    cdef Member* members = grower.members[0]
+    cdef uint64_t stream = grower.stream
+    cdef double total = 0
+    if not grower.draws:
+        for i in range(samples):
+            weights[i] = given[i] if given else 1
+    else:
+        memset(times, 0, samples * sizeof(uint32_t))
+        if given:
+            for i in range(samples):
+                total += given[i]
+                weights[i] = total
+            for i in range(grower.draws):
+                times[first_above(weights, samples, (next_bits(&stream) >> 11) * 2.0 ** -53 * total)] += 1
+        else:
+            for i in range(grower.draws):
+                times[next_below(&stream, <uint32_t>samples)] += 1
+        for i in range(samples):
+            weights[i] = <int>times[i]
+    for i in range(samples):
+        members[size].sample = <uint32_t>i
+        members[size].row = <uint32_t>grower.rows[i]
+        size += weights[i] > 0
+    grower.stream = stream
+    return size
+
+
+cdef inline double unit_for(double largest, int bits) noexcept nogil:
+    """Return the power of two that brings `largest` just below 2**bits."""
+    cdef int exponent
+    frexp(largest, &exponent)
+    return ldexp(1, bits - exponent)
+
+
+cdef bint set_fixed_point(Grower* grower, Branch* branch) noexcept nogil:
+    """Give each member its integer share of the totals. Return false if all responses are equal.
+
+    The units are powers of two, so whole-numbered responses and weights lose nothing.
+    """
+    cdef const Member* members = grower.search.members
+    cdef const double* y = grower.y
+    cdef const double* weights = grower.weights
+    cdef Totals* shares = grower.shares
+    cdef Py_ssize_t size = grower.search.size, i
+    cdef uint64_t one_row = 1ULL << grower.search.weight_bits, sum = 0, tally = 0
+    cdef double low = y[members[0].sample], high = low, total = 0, weight
+    cdef Totals share
+    for i in range(size):
+        low = min(low, y[members[i].sample])
+        high = max(high, y[members[i].sample])
+        total += weights[members[i].sample]
+    if high - low < 1e-290:
+        return False
+    cdef double weight_unit = unit_for(total, grower.search.weight_bits - 1)
+    cdef double y_unit = unit_for(high - low, 52 - grower.search.weight_bits)
+    for i in range(size):
+        share.tally = max(as_whole(weights[members[i].sample] * weight_unit), 1ULL)
+        weight = as_double(share.tally)
+        share.sum = as_whole((y[members[i].sample] - low) * y_unit * weight)
+        share.tally += one_row
+        shares[members[i].sample] = share
+        sum += share.sum
+        tally += share.tally
+    branch.totals.sum = sum
+    branch.totals.tally = tally
+    branch.scale.least_spread = (high - low) / 128
+    branch.scale.least_weight = weight_of(&grower.search, tally) // size // 16
+    branch.scale.gain_unit = 1 / y_unit / y_unit / weight_unit
+    return True
+
+
+cdef inline bint resolves(const Grower* grower, const Branch* branch) noexcept nogil:
+    """Tell whether the inherited fixed point is still fine enough for this node."""
+    cdef const Search* search = &grower.search
+    cdef double first = grower.y[search.members[0].sample]
+    cdef Py_ssize_t i
+    if branch.depth and weight_of(search, branch.totals.tally) >= branch.scale.least_weight * search.size:
+        for i in range(1, search.size):
+            if fabs(grower.y[search.members[i].sample] - first) > branch.scale.least_spread:
+                return True
+    return False
+
+
+cdef inline void draw_columns(Grower* grower, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    """Do steps `start..stop` of a Fisher-Yates shuffle of the columns."""
+    cdef uint32_t* order = grower.column_order
+    cdef Py_ssize_t columns = grower.search.columns, c, other
+    cdef uint64_t stream = grower.stream
+    for c in range(start, stop):
+        other = c + next_below(&stream, <uint32_t>(columns - c))
+        order[c], order[other] = order[other], order[c]
+    grower.stream = stream
+
+
+cdef bint any_varies(const Search* search, const uint32_t* columns, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t c, i
+    for c in range(count):
+        for i in range(1, search.size):
+            if code_of(search, i, columns[c]) != code_of(search, 0, columns[c]):
+                return True
+    return False
+
+
+cdef inline bint find_split(Grower* grower) noexcept nogil:
+    """Try `max_features` columns and, as scikit-learn does, more for as long as all were constant."""
+    cdef Search* search = &grower.search
+    cdef Py_ssize_t start = 0, stop = grower.max_features
+    search.score = 0
+    while True:
+        draw_columns(grower, start, stop)
+        try_columns(search, grower.column_order + start, stop - start)
+        if search.score or stop == search.columns:
+            return search.score != 0
+        if any_varies(search, grower.column_order + start, stop - start):
+            return False
+        start, stop = stop, stop + 1
+
+
+cdef inline uint32_t part_members(const Search* search, Split split, Member* parted) noexcept nogil:
+    """Write the left members and then the right ones, in order. Return the lowest code on the right."""
+    cdef const uint32_t* codes = search.codes + split.column
+    cdef const Member* members = search.members
+    cdef Py_ssize_t left = 0, right = split.left.tally >> search.weight_bits, stride = search.columns, i
+    cdef Py_ssize_t goes_right
+    cdef uint32_t gap = 0xFFFFFFFFU, code
+    for i in range(search.size):
+        code = codes[members[i].row * stride]
+        goes_right = code > split.code
+        parted[left + ((right - left) & -goes_right)] = members[i]
+        right += goes_right
+        left += 1 - goes_right
+        gap = min(gap, <uint32_t>(code - split.code - 1))  # codes on the left wrap round to the top
+    return split.code + 1 + gap
+
+
+cdef inline double mean_response(const Grower* grower) noexcept nogil:
+    cdef const Member* members = grower.search.members
+    cdef double first = grower.y[members[0].sample], sum = 0, weight = 0
+    cdef Py_ssize_t i
+    for i in range(grower.search.size):
+        sum += grower.weights[members[i].sample] * (grower.y[members[i].sample] - first)
+        weight += grower.weights[members[i].sample]
+    return first + sum / weight
+
+
+cdef uint32_t grow_tree(Grower* grower, Node* nodes, double* gains) noexcept nogil:
+    """Grow one tree depth first, add each split's gain to its column, and return the number of nodes."""
+    cdef Search* search = &grower.search
+    cdef Branch* pending = grower.pending
+    cdef Branch branch
+    cdef Split split
+    cdef Node* node
+    cdef const float* levels
+    cdef Py_ssize_t waiting = 0, c
+    cdef uint32_t used = 1, next_code
+    cdef double weight
+    for c in range(search.columns):
+        grower.column_order[c] = <uint32_t>c
+    memset(&branch, 0, sizeof(Branch))
+    branch.totals.tally = <uint64_t>draw_members(grower) << search.weight_bits
+    while True:
+        node = nodes + branch.node
+        search.members = grower.members[branch.depth & 1] + branch.start
+        search.size = branch.totals.tally >> search.weight_bits
+        if (
+            search.size >= grower.least_split
+            and branch.depth < grower.max_depth
+            and (resolves(grower, &branch) or set_fixed_point(grower, &branch))
+        ):
+            search.totals = branch.totals
+            if find_split(grower):
+                split = best_split(search)
+                branch.depth += 1
+                next_code = part_members(search, split, grower.members[branch.depth & 1] + branch.start)
+                levels = grower.levels + search.level_starts[split.column]
+                node.number = (<double>levels[split.code] + <double>levels[next_code]) / 2
+                node.column = split.column
+                node.left = used
+                weight = as_double(weight_of(search, branch.totals.tally))
+                gains[split.column] += branch.scale.gain_unit / weight * gain(
+                    as_double(split.left.sum), as_double(weight_of(search, split.left.tally)),
+                    as_double(branch.totals.sum), weight,
+                )
+                pending[waiting] = branch
+                pending[waiting].node = used + 1
+                pending[waiting].start += split.left.tally >> search.weight_bits
+                pending[waiting].totals.sum -= split.left.sum
+                pending[waiting].totals.tally -= split.left.tally
+                waiting += 1
+                branch.node = used
+                branch.totals = split.left
+                used += 2
+                continue
+        node.number = mean_response(grower)
+        node.column = node.left = 0
+        if not waiting:
+            return used
+        waiting -= 1
+        branch = pending[waiting]
+
+
+cdef void* reserve(list owned, Py_ssize_t count, Py_ssize_t itemsize) except NULL:
+    """Return memory that starts on a cache line, and lives as long as `owned`."""
+    cdef uint8_t[::1] block = np.empty(count * itemsize + 64, np.uint8)
+    owned.append(block)
+    return &block[-<size_t>&block[0] & 63]
+
+
+cdef void reserve_scratch(Grower* grower, list owned, Py_ssize_t most_levels) except *:
+    cdef Search* search = &grower.search
+    cdef Py_ssize_t samples = grower.samples, side
+    cdef Py_ssize_t bins = max(min(most_levels, LEVELS_PER_ROW * samples), <Py_ssize_t>SMALL_NODE) + LANES
+    for side in range(2):
+        grower.members[side] = <Member*>reserve(owned, samples, sizeof(Member))
+        search.candidates[side].sums = <uint64_t*>reserve(owned, bins, sizeof(uint64_t))
+        search.candidates[side].tallies = <uint64_t*>reserve(owned, bins, sizeof(uint64_t))
+        search.candidates[side].ranks = <uint32_t*>reserve(owned, samples, sizeof(uint32_t))
+    search.present = <uint64_t*>reserve(owned, bins, sizeof(uint64_t))
+    search.present_before = <uint32_t*>reserve(owned, bins, sizeof(uint32_t))
+    bins = max(bins, TOGETHER * SHORT)
+    search.bins = <Totals*>memset(reserve(owned, bins, sizeof(Totals)), 0, bins * sizeof(Totals))
+    search.node_codes = <uint32_t*>reserve(owned, samples, sizeof(uint32_t))
+    grower.shares = <Totals*>reserve(owned, samples, sizeof(Totals))
+    search.shares = grower.shares
+    grower.weights = <double*>reserve(owned, samples, sizeof(double))
+    grower.times_drawn = <uint32_t*>reserve(owned, samples, sizeof(uint32_t))
+    grower.column_order = <uint32_t*>reserve(owned, search.columns, sizeof(uint32_t))
+    grower.pending = <Branch*>reserve(owned, samples, sizeof(Branch))
+
+
+def grow(
+    const uint32_t[:, ::1] codes, const float[::1] levels, const Py_ssize_t[::1] level_starts,
+    const Py_ssize_t[::1] rows, const double[::1] y, const double[::1] weights,
+    *, Py_ssize_t draws, Py_ssize_t min_samples_split, Py_ssize_t min_samples_leaf, Py_ssize_t max_depth,
+    Py_ssize_t max_features, uint64_t key, Py_ssize_t start, Py_ssize_t stop,
+    Py_ssize_t[::1] sizes, double[:, ::1] gains, uint8_t[:, ::1] out_of_bag,
+):
+    """Grow trees `start..stop` on `rows`, and return their nodes end to end.
+
+    `y` and `weights` (or None) have an entry for each of `rows`. `draws` is the size of a bootstrap sample,
+    or 0 for none. Each tree writes its own entry of `sizes`, `gains` and `out_of_bag` (or None).
+    """
+    cdef Grower grower
+    cdef Py_ssize_t samples = rows.shape[0], used = 0, tree, i
+    cdef int count_bits = int(samples).bit_length()
+    cdef list owned = []
+    memset(&grower, 0, sizeof(Grower))
+    grower.search.codes = &codes[0, 0]
+    grower.search.level_starts = &level_starts[0]
+    grower.search.columns = codes.shape[1]
+    grower.search.least_leaf = min_samples_leaf
+    grower.search.weight_bits = min(52, 64 - count_bits)
+    grower.search.count_mask = (1ULL << count_bits) - 1
+    grower.levels = &levels[0]
+    grower.rows = &rows[0]
+    grower.y = &y[0]
+    if weights is not None:
+        grower.given_weights = &weights[0]
+    grower.samples = samples
+    grower.draws = draws
+    grower.least_split = max(min_samples_split, 2 * min_samples_leaf)
+    grower.max_depth = max_depth
+    grower.max_features = max_features
+    reserve_scratch(&grower, owned, np.diff(level_starts).max())
+
+    cdef Py_ssize_t most_leaves = max(1, min(samples, draws or samples) // min_samples_leaf)
+    cdef bint marks_out_of_bag = out_of_bag is not None
+    grown = np.empty((stop - start) * 2 * most_leaves, NODE)
+    cdef Node[::1] nodes = grown
+    with nogil:
+        for tree in range(start, stop):
+            grower.stream = open_stream(key, tree)
+            sizes[tree] = grow_tree(&grower, &nodes[used], &gains[tree, 0])
+            used += sizes[tree]
+            if marks_out_of_bag:
+                for i in range(samples):
+                    out_of_bag[tree, i] = grower.weights[i] == 0
+    return grown[:used]

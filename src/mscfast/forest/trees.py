@@ -1,0 +1,144 @@
+"""Grown trees, and the calls into the kernels that grow and walk them. Arguments are already checked."""
+
+from dataclasses import dataclass
+from math import ceil, log2
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mscfast import _core
+from mscfast.common.checks import Floats, Indices
+from mscfast.common.threads import map_chunks, worker_count
+from mscfast.forest.coded import CodedTable
+from mscfast.forest.inputs import Singles
+from mscfast.forest.settings import Settings
+from mscfast.forest.stored import Versioned
+
+
+def _chunk(total: int, most: float, workers: int | None) -> int:
+    """Return a chunk of at most ``most`` items, small enough for all threads to finish together."""
+    threads = worker_count(workers)
+    return ceil(min(most, total if threads == 1 else total / (8 * threads)))
+
+
+@dataclass(frozen=True, eq=False)
+class Trees(Versioned):
+    """The trees of a forest, end to end.
+
+    Attributes
+    ----------
+    nodes : structured array
+        A split has its ``column``, its threshold as ``number``, and its ``left`` child, counted from the
+        tree's root; the right child follows the left. A leaf has ``left`` 0 and its prediction as ``number``.
+    roots : array
+        Where each tree starts in ``nodes``.
+    gains : array, trees × columns
+        The fall in weighted squared error from all splits on a column.
+    """
+
+    nodes: NDArray[np.void]
+    roots: Indices
+    gains: Floats
+
+    def predict(
+        self, values: Singles, workers: int | None, voters: NDArray[np.uint8] | None = None
+    ) -> Floats:
+        """Average over all trees, or over those that ``voters[tree, row]`` marks (NaN if there is none)."""
+        sums = np.zeros(len(values))
+
+        def work(start: int, stop: int) -> None:
+            _core.forest_walk.sum_leaves(self.nodes, self.roots, values, voters, start, stop, sums)
+
+        map_chunks(work, len(values), max(512, _chunk(len(values), 8192, workers)), workers)
+        if voters is None:
+            return sums / len(self.roots)
+        with np.errstate(invalid="ignore"):
+            return np.asarray(sums / voters.sum(axis=0, dtype=np.uint32))
+
+    def curves(self, values: Singles, column: int, grid: Singles, workers: int | None) -> Floats:
+        """Predict every row with ``column`` at every point of ``grid``."""
+        points, places = np.unique(grid.astype(np.float64), return_inverse=True)
+        sums = np.empty((len(values), len(points)))
+
+        def work(start: int, stop: int) -> None:
+            _core.forest_walk.sum_curves(self.nodes, self.roots, values, column, points, start, stop, sums)
+
+        map_chunks(work, len(values), max(256, _chunk(len(values), 2048, workers)), workers)
+        sums /= len(self.roots)
+        return sums if np.array_equal(points, grid) else sums[:, places]
+
+    def shuffled_losses(
+        self,
+        values: Singles,
+        y: Floats,
+        predicted: Floats,
+        groups: list[Indices],
+        shuffles: NDArray[np.uint32],
+        squared: bool,
+        workers: int | None,
+    ) -> Floats:
+        """Return the rise in summed error for each group of columns and each shuffle of its rows."""
+        copies, block = int(_core.forest_walk.COPIES), 1024
+        shape = (len(groups), ceil(len(values) / block), ceil(len(shuffles) / copies))
+        rises = np.empty((*shape[:2], len(shuffles)))
+
+        def work(task: int, _: int) -> None:
+            group, part, batch = map(int, np.unravel_index(task, shape))
+            some = slice(batch * copies, (batch + 1) * copies)
+            start, stop = part * block, min((part + 1) * block, len(values))
+            rises[group, part, some] = _core.forest_walk.shuffled_losses(
+                self.nodes,
+                self.roots,
+                values,
+                y,
+                predicted,
+                groups[group],
+                shuffles[some],
+                squared,
+                start,
+                stop,
+            )
+
+        map_chunks(work, int(np.prod(shape)), 1, workers)
+        return np.asarray(rises.sum(axis=1))
+
+
+def grow_trees(
+    table: CodedTable, rows: Indices, y: Floats, weights: Floats | None, settings: Settings
+) -> tuple[Trees, NDArray[np.uint8] | None]:
+    """Grow a forest. If the settings ask, also mark for each tree the rows that it did not draw."""
+    sizes = np.empty(settings.trees, np.intp)
+    gains = np.zeros((settings.trees, table.shape[1]))
+    out_of_bag = np.empty((settings.trees, len(rows)), np.uint8) if settings.out_of_bag else None
+    if weights is not None:
+        # A power of two changes no ratio, and the floor keeps the kernel's fixed-point units finite.
+        scaled = np.ldexp(weights, -np.frexp(weights.max())[1])
+        weights = np.where(weights > 0, np.maximum(scaled, 1e-200), 0)
+
+    def work(start: int, stop: int) -> NDArray[np.void]:
+        return _core.forest_grow.grow(
+            table.codes,
+            table.levels,
+            table.level_starts,
+            rows,
+            y,
+            weights,
+            draws=settings.draws,
+            min_samples_split=settings.min_samples_split,
+            min_samples_leaf=settings.min_samples_leaf,
+            max_depth=settings.max_depth,
+            max_features=settings.max_features,
+            key=settings.key,
+            start=start,
+            stop=stop,
+            sizes=sizes,
+            gains=gains,
+            out_of_bag=out_of_bag,
+        )
+
+    steps = settings.draws + len(rows) * (settings.max_features + 2) * log2(
+        2 + len(rows) / settings.min_samples_leaf
+    )
+    chunk = _chunk(settings.trees, 5e7 / steps, settings.workers)
+    nodes = np.concatenate(map_chunks(work, settings.trees, chunk, settings.workers))
+    return Trees(nodes, np.cumsum(sizes) - sizes, gains), out_of_bag
