@@ -9,3 +9,4 @@ from .images.load import load_image as load_image
 
 __version__: str
 from . import qip as qip
+from . import stats as stats

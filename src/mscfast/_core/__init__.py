@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from . import blur as blur
+    from . import bootstrap as bootstrap
     from . import cpu as cpu
     from . import forest_grow as forest_grow
     from . import forest_walk as forest_walk
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from . import palette as palette
     from . import recolour as recolour
     from . import scramble as scramble
+    from . import shuffles as shuffles
 
 
 @cache

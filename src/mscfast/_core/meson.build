@@ -8,6 +8,8 @@ kernels = {
   'scramble': 'baseline',
   'forest_grow': 'avx512',
   'forest_walk': 'avx512',
+  'bootstrap': 'avx512',
+  'shuffles': 'avx512',
   'fit': 'avx512',
 }
 

@@ -1,0 +1,5 @@
+"""Statistics for scores and image properties: correlations, balance, overlap and permutation tests."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

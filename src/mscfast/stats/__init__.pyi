@@ -1,0 +1,13 @@
+from .balance import bootstrap_balance as bootstrap_balance
+from .bins import bin_counts as bin_counts
+from .bins import usable_range as usable_range
+from .correlation import balanced_spearman as balanced_spearman
+from .correlation import bootstrap_spearman as bootstrap_spearman
+from .density import Overlap as Overlap
+from .density import density_overlap as density_overlap
+from .intervals import Bootstrap as Bootstrap
+from .intervals import difference as difference
+from .permutation import permutation_spearman as permutation_spearman
+from .permutation import permutation_two_sample as permutation_two_sample
+from .pvalues import Permutation as Permutation
+from .pvalues import holm as holm

@@ -1,0 +1,60 @@
+"""Sorting each column once, into the forms that the kernels read."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mscfast.common.checks import Floats, Indices
+from mscfast.common.errors import InputError
+from mscfast.common.threads import map_chunks
+
+Codes: TypeAlias = NDArray[np.int32]
+
+_VALUES_PER_CHUNK = 100_000
+
+
+def rows_by_score(y: Floats, eligible: NDArray[np.bool_] | bool = True) -> Indices:
+    """Return the eligible rows that have a score, by rising score, and equal scores in their given order."""
+    rows = np.flatnonzero(~np.isnan(y) & eligible)
+    if len(rows) < 2:
+        raise InputError(f"A correlation needs at least 2 rows with a score, and there are {len(rows)}.")
+    return rows[np.argsort(y[rows], kind="stable")]
+
+
+def mark_ties(rows: Indices, ascending: Floats) -> Codes:
+    """Return sorted rows as an order: ``~row`` stands for a row whose value equals the next one's."""
+    order = rows.astype(np.int32)
+    order[:-1] ^= -(ascending[:-1] == ascending[1:]).astype(np.int32)
+    return order
+
+
+def column_orders(x: Floats, rows: Indices, workers: int | None) -> tuple[Codes, Codes]:
+    """Return the order of each column of ``x[rows]``, missing rows last, and how many have a value."""
+    orders = np.empty((x.shape[1], len(rows)), np.int32)
+    n_present = np.full(x.shape[1], len(rows), np.int32)
+
+    def sort(start: int, stop: int) -> None:
+        for j in range(start, stop):
+            column = x[rows, j]
+            missing = np.isnan(column)
+            if missing.any():
+                present = np.flatnonzero(~missing)
+                ranked = present[np.argsort(column[present])]
+                n_present[j] = len(present)
+                orders[j, len(present) :] = np.flatnonzero(missing)
+            else:
+                ranked = np.argsort(column)
+            orders[j, : len(ranked)] = mark_ties(ranked, column[ranked])
+
+    map_chunks(sort, x.shape[1], _VALUES_PER_CHUNK // len(rows), workers)
+    return orders, n_present
+
+
+def centred_ranks(order: Codes, n_rows: int) -> Codes:
+    """Return twice each row's average rank, less the mean of that. A row outside the order gets 0."""
+    ends = np.flatnonzero(order >= 0) + 1
+    sizes = np.diff(ends, prepend=0)
+    ranks = np.zeros(n_rows, np.int32)
+    ranks[np.maximum(order, ~order)] = np.repeat(2 * ends - sizes - len(order), sizes)
+    return ranks
