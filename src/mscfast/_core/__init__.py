@@ -22,6 +22,16 @@ if TYPE_CHECKING:
     from . import recolour as recolour
     from . import scramble as scramble
     from . import shuffles as shuffles
+    from . import alexnet as alexnet
+    from . import balance as balance
+    from . import boxes as boxes
+    from . import color as color
+    from . import cpu as cpu
+    from . import edges as edges
+    from . import fit as fit
+    from . import gradients as gradients
+    from . import resize as resize
+    from . import rings as rings
 
 
 @cache

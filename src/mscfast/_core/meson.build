@@ -10,6 +10,14 @@ kernels = {
   'forest_walk': 'avx512',
   'bootstrap': 'avx512',
   'shuffles': 'avx512',
+  'alexnet': 'avx512',
+  'balance': 'avx2',
+  'boxes': 'avx512',
+  'color': 'avx512',
+  'edges': 'avx512',
+  'gradients': 'avx2',
+  'resize': 'avx512',
+  'rings': 'avx2',
   'fit': 'avx512',
 }
 

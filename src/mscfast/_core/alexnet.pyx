@@ -1,0 +1,238 @@
+"""AlexNet's first layer on a picture and its three mirror images, pooled, one row of responses at a time.
+
+A filter padded to 12 × 12 gives the mirror image's responses when it is itself mirrored, since windows of 12 at
+stride 4 tile 512 pixels evenly. Window and filter both split into four parts, even or odd along each axis, and
+only like parts respond to each other. Four sums of 6 × 6 × 3 products thus give all four responses, where
+filtering each mirror image would take four of 11 × 11 × 3.
+"""
+
+from libc.stdint cimport int32_t, uint8_t
+from libc.stdlib cimport calloc, free
+
+from mscfast._core.lanes cimport (
+    CACHE_LINE, LANES, lanes, lanes_fill, lanes_load, lanes_madd, lanes_store, line_start,
+)
+
+cdef enum:
+    SIDE = 512
+    WINDOW = 12
+    HALF = 6
+    STRIDE = 4
+    PLACES = 126
+    FILTERS = 96
+    TERMS = 108  # HALF × HALF × 3
+    PADDED = 144  # PLACES, spaced so that the terms spread over the cache's sets
+    TILE = 6  # places whose sums stay in registers
+
+cdef struct Taps:  # for each of SIDE samples, the pixels that it blends and their weights
+    const int32_t* source
+    const float* weight
+    Py_ssize_t count
+
+cdef struct Work:
+    float filters[4][FILTERS * TERMS]  # [part][pair of vectors][term][lane]
+    float rows[WINDOW][3][STRIDE][PADDED]  # the latest resized rows: [y % WINDOW][channel][x % 4][x // 4]
+    float windows[4][TERMS][PADDED]
+    float responses[4][PLACES][FILTERS]
+
+cdef float[3] MEAN_BGR = [104.00698793, 116.66876762, 122.67891434]
+
+
+cdef void split_filters(const float* weights, Work* work) noexcept nogil:
+    """Part 1 is odd in x, part 2 in y, part 3 in both. Terms are ordered by y, channel and x."""
+    cdef int y, x, channel, k, part, corner, row, column
+    cdef double total, sign
+    for y in range(HALF):
+        for channel in range(3):
+            for x in range(HALF):
+                for part in range(4):
+                    for k in range(FILTERS):
+                        total = 0
+                        for corner in range(4):
+                            row = WINDOW - 1 - y if corner & 2 else y
+                            column = WINDOW - 1 - x if corner & 1 else x
+                            sign = -1 if (corner & part) == 1 or (corner & part) == 2 else 1
+                            if row < 11 and column < 11:
+                                total += sign * weights[((row * 11 + column) * 3 + channel) * FILTERS + k]
+                        work.filters[part][
+                            (k // (2 * LANES) * TERMS + (y * 3 + channel) * HALF + x) * 2 * LANES
+                            + k % (2 * LANES)
+                        ] = <float>(total / 4)
+
+
+cdef void resize_row(
+    const uint8_t* rgb, Py_ssize_t width, const Taps* down, const Taps* across, int y, float* blended, Work* work
+) noexcept nogil:
+    cdef const uint8_t* source
+    cdef float pixel[LANES]
+    cdef float weight
+    cdef lanes total
+    cdef Py_ssize_t tap, i
+    cdef int x, channel
+    for i in range(3 * width):
+        blended[i] = 0
+    for tap in range(y * down.count, (y + 1) * down.count):
+        source, weight = rgb + down.source[tap] * 3 * width, down.weight[tap]
+        for i in range(3 * width):
+            blended[i] += weight * source[i]
+    for x in range(SIDE):
+        total = lanes_fill(0)  # only its first three lanes are used
+        for tap in range(x * across.count, (x + 1) * across.count):
+            total = lanes_madd(
+                lanes_fill(across.weight[tap]), lanes_load(blended + 3 * <Py_ssize_t>across.source[tap]), total
+            )
+        lanes_store(pixel, total)
+        for channel in range(3):
+            work.rows[y % WINDOW][channel][x % STRIDE][x // STRIDE] = pixel[2 - channel] - MEAN_BGR[channel]
+
+
+cdef inline const float* pixels_at(const Work* work, int y, int channel, int x) noexcept nogil:
+    return &work.rows[y % WINDOW][channel][x % STRIDE][x // STRIDE]
+
+
+cdef void split_windows(Work* work, int top) noexcept nogil:
+    cdef const float* upper_left
+    cdef const float* upper_right
+    cdef const float* lower_left
+    cdef const float* lower_right
+    cdef float upper_even, upper_odd, lower_even, lower_odd
+    cdef int y, x, channel, term, place
+    for y in range(HALF):
+        for channel in range(3):
+            for x in range(HALF):
+                term = (y * 3 + channel) * HALF + x
+                upper_left = pixels_at(work, top + y, channel, x)
+                upper_right = pixels_at(work, top + y, channel, WINDOW - 1 - x)
+                lower_left = pixels_at(work, top + WINDOW - 1 - y, channel, x)
+                lower_right = pixels_at(work, top + WINDOW - 1 - y, channel, WINDOW - 1 - x)
+                for place in range(PLACES + 2):  # a whole number of vectors
+                    upper_even = upper_left[place] + upper_right[place]
+                    upper_odd = upper_left[place] - upper_right[place]
+                    lower_even = lower_left[place] + lower_right[place]
+                    lower_odd = lower_left[place] - lower_right[place]
+                    work.windows[0][term][place] = upper_even + lower_even
+                    work.windows[1][term][place] = upper_odd + lower_odd
+                    work.windows[2][term][place] = upper_even - lower_even
+                    work.windows[3][term][place] = upper_odd - lower_odd
+
+
+cdef inline void multiply_tile(const float* windows, const float* filters, float* out) noexcept nogil:
+    """Apply two vectors of filters at TILE places."""
+    cdef lanes first[TILE]
+    cdef lanes second[TILE]
+    cdef lanes low, high, value
+    cdef int term, place
+    for place in range(TILE):
+        first[place] = second[place] = lanes_fill(0)
+    for term in range(TERMS):
+        low = lanes_load(filters + 2 * LANES * term)
+        high = lanes_load(filters + 2 * LANES * term + LANES)
+        for place in range(TILE):
+            value = lanes_fill(windows[term * PADDED + place])
+            first[place] = lanes_madd(value, low, first[place])
+            second[place] = lanes_madd(value, high, second[place])
+    for place in range(TILE):
+        lanes_store(out + place * FILTERS, first[place])
+        lanes_store(out + place * FILTERS + LANES, second[place])
+
+
+cdef void respond(Work* work, const float* bias) noexcept nogil:
+    """Fill ``responses[mirror]``, where bit 0 of ``mirror`` is left-right and bit 1 is up-down."""
+    cdef float plain, across, down, both
+    cdef int part, pair, tile, place, k
+    for part in range(4):
+        for pair in range(FILTERS // (2 * LANES)):
+            for tile in range(PLACES // TILE):
+                multiply_tile(
+                    &work.windows[part][0][tile * TILE],
+                    &work.filters[part][pair * 2 * LANES * TERMS],
+                    &work.responses[part][tile * TILE][pair * 2 * LANES],
+                )
+    for place in range(PLACES):
+        for k in range(FILTERS):
+            plain, across = work.responses[0][place][k] + bias[k], work.responses[1][place][k]
+            down, both = work.responses[2][place][k], work.responses[3][place][k]
+            work.responses[0][place][k] = (plain + across) + (down + both)
+            work.responses[1][place][k] = (plain - across) + (down - both)
+            work.responses[2][place][k] = (plain + across) - (down + both)
+            work.responses[3][place][k] = (plain - across) - (down - both)
+
+
+cdef void pool(const Work* work, int row, int mirror, int grid, float* maxima) noexcept nogil:
+    """Raise the grid × grid × FILTERS maxima to this row's responses."""
+    cdef double size = <double>PLACES / grid
+    cdef float top[FILTERS]
+    cdef const float* response
+    cdef float* patch
+    cdef int p, q, place, k
+    if mirror & 2:
+        row = PLACES - 1 - row
+    for p in range(grid):
+        if not <int>(p * size) <= row < <int>(p * size + size):
+            continue
+        for q in range(grid):
+            patch = maxima + (p * grid + q) * FILTERS
+            for k in range(FILTERS):
+                top[k] = patch[k]
+            for place in range(<int>(q * size), min(<int>(q * size + size), <int>PLACES)):
+                response = work.responses[mirror][PLACES - 1 - place if mirror & 1 else place]
+                for k in range(FILTERS):
+                    top[k] = max(top[k], response[k])
+            for k in range(FILTERS):
+                patch[k] = top[k]
+
+
+cdef Taps checked_taps(const int32_t[:, ::1] source, const float[:, ::1] weight, Py_ssize_t size) except *:
+    cdef Py_ssize_t count = source.shape[1], i
+    if source.shape[0] != SIDE or weight.shape[0] != SIDE or weight.shape[1] != count or count < 1:
+        raise ValueError("taps must be 512 rows of sources and as many weights")
+    cdef Taps taps = Taps(&source[0, 0], &weight[0, 0], count)
+    for i in range(SIDE * count):
+        if not 0 <= taps.source[i] < size:
+            raise ValueError("a tap lies outside the picture")
+    return taps
+
+
+def pooled_responses(
+    const uint8_t[:, :, ::1] rgb,
+    const int32_t[:, ::1] row_sources, const float[:, ::1] row_weights,
+    const int32_t[:, ::1] column_sources, const float[:, ::1] column_weights,
+    const float[:, :, :, ::1] weights, const float[::1] bias,
+    const int32_t[:, ::1] poolings, float[:, ::1] maxima,
+):
+    """Resize ``rgb`` by the given taps, filter it, and raise ``maxima`` to each patch's largest responses.
+
+    A row of ``poolings`` is a mirror (0 none, 1 left-right, 2 up-down, 3 both) and a grid size g. It takes the
+    next g² rows of ``maxima``, which has a column for each filter.
+    """
+    cdef Taps down = checked_taps(row_sources, row_weights, rgb.shape[0])
+    cdef Taps across = checked_taps(column_sources, column_weights, rgb.shape[1])
+    cdef Py_ssize_t patches = 0, i
+    cdef int y, top
+    if rgb.shape[2] != 3 or poolings.shape[1] != 2 or bias.shape[0] != FILTERS:
+        raise ValueError("rgb needs 3 channels, poolings 2 columns and bias 96 values")
+    if (weights.shape[0], weights.shape[1], weights.shape[2], weights.shape[3]) != (11, 11, 3, FILTERS):
+        raise ValueError("weights must be 11 × 11 × 3 × 96")
+    for i in range(poolings.shape[0]):
+        if not (0 <= poolings[i, 0] < 4 and 1 <= poolings[i, 1] <= PLACES):
+            raise ValueError("a pooling is a mirror from 0 to 3 and a grid from 1 to 126")
+        patches += poolings[i, 1] * poolings[i, 1]
+    if maxima.shape[0] != patches or maxima.shape[1] != FILTERS:
+        raise ValueError("maxima needs a row of 96 for each patch")
+    cdef void* memory = calloc(CACHE_LINE + sizeof(Work) + (3 * rgb.shape[1] + LANES) * sizeof(float), 1)
+    if not memory:
+        raise MemoryError
+    cdef Work* work = <Work*>line_start(memory)
+    with nogil:
+        split_filters(&weights[0, 0, 0, 0], work)
+        for y in range(SIDE):
+            resize_row(&rgb[0, 0, 0], rgb.shape[1], &down, &across, y, <float*>(work + 1), work)
+            top = y + 1 - WINDOW
+            if top >= 0 and top % STRIDE == 0:
+                split_windows(work, top)
+                respond(work, &bias[0])
+                patches = 0
+                for i in range(poolings.shape[0]):
+                    pool(work, top // STRIDE, poolings[i, 0], poolings[i, 1], &maxima[patches, 0])
+                    patches += poolings[i, 1] * poolings[i, 1]
+    free(memory)

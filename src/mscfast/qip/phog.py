@@ -1,0 +1,81 @@
+"""Complexity, anisotropy and self-similarity, from a pyramid of histograms of gradient directions."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from mscfast import _core
+from mscfast.common.checks import Floats, Pixels
+from mscfast.qip.planes import Planes, Undefined, Values, scan_colors
+from mscfast.qip.registry import FAMILIES
+
+
+@lru_cache(maxsize=4)
+def _bin_table(bins: int, angle: int) -> Pixels:
+    """Return the bin of every gradient that 8-bit planes can have, at [510 + 2 gy, 510 + 2 gx]."""
+    steps = np.arange(-510, 511) / 2
+    gx = np.where(steps == 0, 1e-5, steps)
+    table = np.empty((len(steps), len(steps)), np.uint8)
+    for top in range(0, len(steps), 32):
+        gy = steps[top : top + 32, None]
+        degrees = np.degrees(np.arctan2(gy, gx) if angle == 360 else np.arctan(gy / gx)) + angle / 2
+        table[top : top + 32] = (degrees * bins / angle + 0.5).astype(np.int32) % bins
+    return table
+
+
+def _resized(rgb: Pixels, size: tuple[int, int]) -> Pixels:
+    """Resize as scikit-image's cubic ``resize`` does, to its last bit, since the result is truncated."""
+    from scipy import ndimage
+
+    factors = np.divide(rgb.shape, (*size, 3))
+    image = rgb * (1 / 255)
+    low, high = image.min(), image.max()
+    ndimage.gaussian_filter(image, np.maximum(0, (factors - 1) / 2), mode="mirror", output=image)
+    zoomed = ndimage.zoom(image, tuple(1 / factors), order=3, mode="mirror", grid_mode=True)
+    return (np.clip(zoomed, low, high) * 255).astype(np.uint8)
+
+
+def _pyramid(lab: Pixels, bins: int, angle: int, levels: int) -> list[Floats]:
+    """Return the histograms of each level, a row a cell, from the whole picture down."""
+    cells = 2**levels
+    rows, columns = (np.rint(np.arange(cells + 1) * side / cells).astype(np.int64) for side in lab.shape[1:])
+    deepest = np.empty((cells, cells, bins))
+    _core.gradients.cell_histograms(lab, rows, columns, _bin_table(bins, angle), deepest)
+    return [
+        deepest.reshape(side, cells // side, side, cells // side, bins).sum(axis=(1, 3)).reshape(-1, bins)
+        for side in (2**level for level in range(levels + 1))
+    ]
+
+
+def compute(planes: Planes) -> Values:
+    """Return the family's columns."""
+    parameters, pixels = planes.parameters, planes.parameters.phog_pixels
+    scale = 1 if pixels is None else math.sqrt(pixels / (planes.height * planes.width))
+    height, width = round(planes.height * scale), round(planes.width * scale)
+    if min(height, width) < 2:
+        return dict.fromkeys(FAMILIES["phog"], Undefined("a side is under 2 pixels"))
+    if pixels is None:
+        lab = planes.colors.lab
+    else:
+        lab = scan_colors(_resized(planes.rgb, (height, width)), lab=True, moments=False).lab
+    assert lab is not None
+    pyramid = _pyramid(lab, parameters.phog_bins, parameters.phog_angle, parameters.phog_levels)
+    total = float(pyramid[0].sum())
+    if not total:
+        return {**dict.fromkeys(FAMILIES["phog"], Undefined("the picture has no gradients")), "complexity": 0}
+
+    whole, filled, similarity = pyramid[0] / total, 1, 0.0
+    for histograms, weight in zip(pyramid[1:], parameters.phog_weights, strict=True):
+        sums = histograms.sum(axis=1)
+        filled += int(np.count_nonzero(sums))
+        sums[sums == 0] = 1  # an empty cell then scores 0
+        scaled = histograms / sums[:, None]
+        ratio = len(sums) * sums / total
+        scores = np.minimum(scaled, whole).sum(axis=1) * np.minimum(ratio, 1 / ratio)
+        similarity += weight * float(np.median(scores))
+    return {
+        "complexity": total / (height * width),
+        "phog_self_similarity": similarity / sum(parameters.phog_weights),
+        "anisotropy": float(scaled.std()) / filled,
+    }
