@@ -8,5 +8,6 @@ from .common.errors import InputError as InputError
 from .images.load import load_image as load_image
 
 __version__: str
+from . import mixed as mixed
 from . import qip as qip
 from . import stats as stats

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from . import blur as blur
     from . import bootstrap as bootstrap
     from . import cpu as cpu
+    from . import elimination as elimination
     from . import forest_grow as forest_grow
     from . import forest_walk as forest_walk
     from . import fit as fit

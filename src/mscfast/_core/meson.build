@@ -2,6 +2,7 @@
 # The value is the widest set that measures faster than the one below it.
 kernels = {
   'cpu': 'baseline',
+  'elimination': 'baseline',
   'blur': 'avx512',
   'palette': 'avx512',
   'recolour': 'avx512',

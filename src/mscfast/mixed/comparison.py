@@ -1,0 +1,78 @@
+"""The likelihood-ratio test between two nested models."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from mscfast.common.display import Displayed
+from mscfast.common.errors import InputError
+from mscfast.common.threads import single_blas
+from mscfast.mixed.model import Design, MixedModel, fit_design
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LikelihoodRatio(Displayed):
+    """A likelihood-ratio test: ``chi2`` on ``df`` degrees of freedom, its ``pvalue``, and both ML fits."""
+
+    chi2: float
+    df: int
+    pvalue: float
+    smaller: MixedModel
+    larger: MixedModel
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the table that R's ``anova`` prints, with a row for each model."""
+        models = (self.smaller, self.larger)
+        figures = ("n_parameters", "aic", "bic", "log_likelihood")
+        columns = {figure: [getattr(model, figure) for model in models] for figure in figures}
+        columns |= {figure: [np.nan, getattr(self, figure)] for figure in ("chi2", "df", "pvalue")}
+        return pd.DataFrame(columns, index=["smaller", "larger"])
+
+    def _display(self) -> list[str | pd.DataFrame]:
+        table = self.to_frame()
+        criteria = {name: table[name].map("{:.1f}".format) for name in ("aic", "bic", "log_likelihood")}
+        return [
+            f"smaller: {self.smaller.formula}\nlarger: {self.larger.formula}",
+            table.drop(columns=["chi2", "df", "pvalue"]).assign(**criteria),
+            f"By maximum likelihood, χ²({self.df}) = {self.chi2:.2f}, p = {self.pvalue:.3g}.",
+        ]
+
+
+def _is_within(inner: Design, outer: Design) -> bool:
+    captured = np.square(outer.basis.T @ inner.basis).sum(axis=0)
+    return bool((captured > 1 - 1e-8).all()) and all(
+        any(np.array_equal(term.codes, other.codes) for other in outer.terms) for term in inner.terms
+    )
+
+
+def likelihood_ratio_test(smaller: MixedModel, larger: MixedModel) -> LikelihoodRatio:
+    """Test whether the terms that ``larger`` adds to ``smaller`` improve the fit.
+
+    Models fitted by REML are refitted by maximum likelihood. The p-value is from χ², as in lme4's ``anova``.
+    For a random term it is conservative, by about a factor of two, because a variance cannot be negative.
+
+    Examples
+    --------
+    >>> from mscfast.mixed import fit_mixed, likelihood_ratio_test
+    >>> data = {"rater": list("aabbcc"), "rating": [1, 3, 4, 6, 7, 9]}
+    >>> without = fit_mixed(data, response="rating")
+    >>> test = likelihood_ratio_test(without, fit_mixed(data, response="rating", random=["rater"]))
+    >>> round(test.chi2, 2), test.df
+    (2.14, 1)
+    """
+    models = sorted((smaller, larger), key=lambda model: model.n_parameters)
+    inner, outer = (model._design for model in models)
+    if not np.array_equal(inner.y, outer.y):
+        raise InputError(
+            f"The models must have the same response and rows, but one has {len(inner.y):,} rows of "
+            f"{inner.response} and the other {len(outer.y):,} of {outer.response}. Drop rows with gaps first."
+        )
+    df = models[1].n_parameters - models[0].n_parameters
+    if df == 0 or not _is_within(inner, outer):
+        raise InputError(f"Neither model extends the other: {smaller.formula}, and {larger.formula}.")
+    with single_blas():
+        smaller, larger = (fit_design(model._design, reml=False) if model.reml else model for model in models)
+    chi2 = max(0.0, 2 * (larger.log_likelihood - smaller.log_likelihood))
+    return LikelihoodRatio(chi2, df, float(chdtrc(df, chi2)), smaller, larger)

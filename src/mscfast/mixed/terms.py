@@ -1,0 +1,119 @@
+"""Random terms: from columns of labels to numbered levels, and from predicted effects back to rows."""
+
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from mscfast.common.checks import Floats, Indices
+from mscfast.common.errors import InputError, suggestion
+
+Frame: TypeAlias = pd.DataFrame | Mapping[str, Any]
+Effects: TypeAlias = "dict[str, pd.Series[float]]"
+
+RESIDUAL = "Residual"
+
+
+class Term(NamedTuple):
+    """A random intercept: each row's level, numbered as the levels first appear, and their labels."""
+
+    name: str
+    codes: Indices
+    levels: "pd.Index[Any]"
+
+
+def as_frame(name: str, table: Frame) -> pd.DataFrame:
+    """Return a DataFrame, or a mapping of columns as one."""
+    if isinstance(table, pd.DataFrame):
+        return table
+    if not isinstance(table, Mapping):
+        raise InputError(f"{name} must be a DataFrame or a mapping of columns, not {type(table).__name__}.")
+    try:
+        return pd.DataFrame(dict(table))
+    except ValueError as error:
+        raise InputError(f"{name} must hold columns of one length: {error}") from error
+
+
+def name_list(names: str | Iterable[str]) -> list[str]:
+    """Return one name or several as a list."""
+    return [names] if isinstance(names, str) else list(names)
+
+
+def column(frame: pd.DataFrame, name: str) -> "pd.Series[Any]":
+    """Return the one column of this name."""
+    if name not in frame.columns:
+        raise InputError(f"There is no column {name!r}. {suggestion(str(name), map(str, frame.columns))}")
+    found = frame[name]
+    if found.ndim > 1:
+        raise InputError(f"Several columns are named {name!r}.")
+    return found
+
+
+def term_columns(frame: pd.DataFrame, term: str) -> list[str]:
+    """Return the columns that a term such as ``rater:style`` names."""
+    return [term] if term in frame.columns else [part.strip() for part in str(term).split(":")]
+
+
+def code_terms(frame: pd.DataFrame, names: Sequence[str]) -> list[Term]:
+    """Code the levels of each term, and refuse terms whose variance the rows cannot show."""
+    if RESIDUAL in names:
+        raise InputError(f"A random term cannot be named {RESIDUAL!r}: rename that column.")
+    parts = {name: term_columns(frame, name) for name in names}
+    coded = {part: _code_column(frame, part) for part in dict.fromkeys(itertools.chain(*parts.values()))}
+    terms = [_interaction(name, [coded[part] for part in parts[name]]) for name in names]
+    for term in terms:
+        if len(term.levels) < 2:
+            raise InputError(f"The random term {term.name} has only one level, so it has no variance.")
+        if len(term.levels) == len(frame):
+            raise InputError(
+                f"Every row has its own level of {term.name}, so it cannot be told from the residual."
+            )
+    for one, other in itertools.combinations(terms, 2):
+        if np.array_equal(one.codes, other.codes):
+            raise InputError(f"The random terms {one.name} and {other.name} group the rows alike: keep one.")
+    return terms
+
+
+def _code_column(frame: pd.DataFrame, name: str) -> Term:
+    codes, levels = pd.factorize(column(frame, name))
+    if (codes < 0).any():
+        raise InputError(f"{name} has no label in row {frame.index[codes < 0][0]}.")
+    return Term(name, codes, levels.rename(name))
+
+
+def _interaction(name: str, parts: Sequence[Term]) -> Term:
+    if len(parts) == 1:
+        return parts[0]._replace(name=name)
+    codes = parts[0].codes
+    for part in parts[1:]:
+        codes, _ = pd.factorize(codes * len(part.levels) + part.codes)
+    example = np.empty(codes.max() + 1, np.intp)
+    example[codes] = np.arange(len(codes))
+    return Term(name, codes, pd.MultiIndex.from_arrays([part.levels[part.codes[example]] for part in parts]))
+
+
+def label_effects(terms: Sequence[Term], effects: Sequence[Floats]) -> Effects:
+    """Return each term's predicted effects, indexed by level."""
+    return {
+        term.name: pd.Series(values, term.levels, name=term.name)
+        for term, values in zip(terms, effects, strict=True)
+    }
+
+
+def label_variances(terms: Sequence[Term], ratios: Floats, residual: float) -> "pd.Series[float]":
+    """Return each term's variance, and the residual one."""
+    return pd.Series(
+        np.append(ratios, 1) * residual, [*(term.name for term in terms), RESIDUAL], name="variance"
+    )
+
+
+def random_part(effects: Effects, frame: pd.DataFrame) -> Floats:
+    """Return the sum of each row's effects. A level that the fit did not see has effect 0."""
+    total = np.zeros(len(frame))
+    for by_level in effects.values():
+        labels = [column(frame, str(name)) for name in by_level.index.names]
+        wanted = pd.MultiIndex.from_arrays(labels) if len(labels) > 1 else pd.Index(labels[0])
+        total += np.append(by_level.to_numpy(), 0)[by_level.index.get_indexer(wanted)]
+    return total
