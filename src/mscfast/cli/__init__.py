@@ -13,10 +13,11 @@ from mscfast import __version__
 from mscfast.common.errors import InputError
 
 INTERRUPTED = 130
-COMMANDS = ("qip",)
 COMMANDS = (
     # one module each
+    "qip",
     "fit",
+    "validate",
     "uglify",
     "augment",
     "prepare",

@@ -103,10 +103,16 @@ def complete_layout(table: Table, given: Layout) -> Layout:
     layout = replace(layout, kind=kind)
     if kind in ("msc", "ava"):
         first, categories = (0, 5) if kind == "msc" else (1, 10)
-        image, *counts = table.columns[first : first + 1 + categories] or [""]
-        if len(counts) < categories:
-            raise InputError(f"{table.name} has too few columns for the {kind.upper()} layout.")
-        return replace(layout, image=layout.image or image, counts=layout.counts or counts)
+        first = table.columns.index(
+            layout.image or _named(table, _IMAGE) or table.columns[min(first, len(table.columns) - 1)]
+        )
+        image, *counts = table.columns[first : first + 1 + categories]
+        if len(counts) < categories and not layout.counts:
+            raise InputError(
+                f"The {kind.upper()} layout has {categories} columns of votes after {image!r}, but "
+                f"{table.name} has too few columns there. Name them with --counts."
+            )
+        return replace(layout, image=image, counts=layout.counts or counts)
     layout = replace(layout, image=layout.image or _image(table, layout))
     if kind == "long":
         return _with_trials(table, layout)

@@ -1,0 +1,1 @@
+"""The technical validation of the MSC paper, for any rated picture set."""
