@@ -6,14 +6,13 @@ only like parts respond to each other. Four sums of 6 × 6 × 3 products thus gi
 filtering each mirror image would take four of 11 × 11 × 3.
 """
 
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, uint8_t, uintptr_t
 from libc.stdlib cimport calloc, free
 
-from mscfast._core.lanes cimport (
-    CACHE_LINE, LANES, lanes, lanes_fill, lanes_load, lanes_madd, lanes_store, line_start,
-)
+from mscfast._core.lanes cimport LANES, lanes, lanes_fill, lanes_load, lanes_madd, lanes_max, lanes_store
 
 cdef enum:
+    CACHE_LINE = 64
     SIDE = 512
     WINDOW = 12
     HALF = 6
@@ -161,7 +160,7 @@ cdef void respond(Work* work, const float* bias) noexcept nogil:
 cdef void pool(const Work* work, int row, int mirror, int grid, float* maxima) noexcept nogil:
     """Raise the grid × grid × FILTERS maxima to this row's responses."""
     cdef double size = <double>PLACES / grid
-    cdef float top[FILTERS]
+    cdef lanes top[24]  # enough for the narrowest vectors
     cdef const float* response
     cdef float* patch
     cdef int p, q, place, k
@@ -172,14 +171,14 @@ cdef void pool(const Work* work, int row, int mirror, int grid, float* maxima) n
             continue
         for q in range(grid):
             patch = maxima + (p * grid + q) * FILTERS
-            for k in range(FILTERS):
-                top[k] = patch[k]
+            for k in range(FILTERS // LANES):
+                top[k] = lanes_load(patch + k * LANES)
             for place in range(<int>(q * size), min(<int>(q * size + size), <int>PLACES)):
                 response = work.responses[mirror][PLACES - 1 - place if mirror & 1 else place]
-                for k in range(FILTERS):
-                    top[k] = max(top[k], response[k])
-            for k in range(FILTERS):
-                patch[k] = top[k]
+                for k in range(FILTERS // LANES):
+                    top[k] = lanes_max(top[k], lanes_load(response + k * LANES))
+            for k in range(FILTERS // LANES):
+                lanes_store(patch + k * LANES, top[k])
 
 
 cdef Taps checked_taps(const int32_t[:, ::1] source, const float[:, ::1] weight, Py_ssize_t size) except *:
@@ -222,7 +221,7 @@ def pooled_responses(
     cdef void* memory = calloc(CACHE_LINE + sizeof(Work) + (3 * rgb.shape[1] + LANES) * sizeof(float), 1)
     if not memory:
         raise MemoryError
-    cdef Work* work = <Work*>line_start(memory)
+    cdef Work* work = <Work*>(<char*>memory + CACHE_LINE - <uintptr_t>memory % CACHE_LINE)
     with nogil:
         split_filters(&weights[0, 0, 0, 0], work)
         for y in range(SIDE):

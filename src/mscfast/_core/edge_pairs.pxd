@@ -1,140 +1,153 @@
 """Second-order entropy: how an edge's orientation depends on that of another at a distance and direction.
 
-The pairs whose orientations differ by one `turn` fill one table of distance by direction, which fits the
-first-level cache. The reversed pairs fill the same table, rotated, so each pair is visited once. Cells are
-found in vector lanes; only the addition to the cell is done pair by pair.
+The pairs of two given orientations fill one table of direction by distance, which fits the first-level cache.
+The reversed pairs would fill the same table, rotated, so each pair is visited once. That takes one look-up of
+its offset's cell, and one addition.
 """
 
 from libc.math cimport NAN, fabsf, log2, sqrtf
-from libc.stdint cimport int32_t, uint8_t, uint32_t
-from libc.stdlib cimport calloc, free
+from libc.stdint cimport int32_t, uint8_t, uint16_t
+from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memset
 
 from mscfast._core.gabor cimport ORIENTATIONS
-from mscfast._core.lanes cimport CACHE_LINE, line_start
 
 
 cdef enum:
     NEAREST = 20
     DISTANCES = 220
     DIRECTIONS = 48
-    CELLS = 10560  # DISTANCES × DIRECTIONS
-    GROUP = 16  # partners are taken in whole groups, so that no loop has a remainder
-    BATCH = 256
-    FLUSH = 1048576  # pairs between moves from floats to doubles
+    CELLS = 10560  # DIRECTIONS × DISTANCES
+    SPARE = 64  # cells for the pairs that are too near or too far; one alone would make them wait in line
+    GROUP = 8  # edges that go through their partners together
+    FLUSH = 1048576  # most pairs between moves from floats to doubles
 
-cdef struct Edges:  # by orientation, then along the picture's longer side; each orientation ends in padding
-    float* x
-    float* y
-    float* strength
-    const float* along
-    Py_ssize_t start[ORIENTATIONS]
-    Py_ssize_t stop[ORIENTATIONS]
+cdef struct Edge:
+    int32_t along  # the picture's longer side
+    int32_t place  # places differ by the offset's index into `cell_of`
+    float strength
 
-cdef struct Tables:
-    float recent[CELLS + DIRECTIONS]  # the last row takes the pairs that are too near or too far
-    uint32_t cell[BATCH]
-    float weight[BATCH]
-    double of_turn[CELLS]
+cdef struct Pairs:
+    float recent[CELLS + SPARE]
+    double of_turn[CELLS]  # the pairs whose orientations differ by one turn
     double total[CELLS]
     double weighted_logs[CELLS]
-    Py_ssize_t pending
+    Py_ssize_t start[ORIENTATIONS + 1]  # of each orientation's edges, which fill whole groups
+    Edge* edges
+    const uint16_t* cell_of
 
 
-cdef inline void locate(
-    const float* x, const float* y, const float* strength, int count,
-    float x0, float y0, float strength0, int32_t rotation, uint32_t* cell, float* weight,
-) noexcept nogil:
-    """Find each partner's cell.
+cdef inline uint16_t offset_cell(float dx, float dy, int32_t spare) noexcept nogil:
+    """Return the cell of an offset, in a way that vectorises.
 
-    The quartic stands for atan(slope) / 7.5° + ½. It puts every whole offset under 240 pixels on the right side
-    of each border, by at least 1e-4.
+    The quartic stands for atan(slope) / 7.5° + ½. It puts every whole offset under 240 pixels on the right
+    side of each border, by at least 1e-4.
     """
-    cdef float dx, dy, ax, ay, slope
-    cdef int32_t direction
-    cdef uint32_t distance, turned
-    cdef int j
-    for j in range(count):
-        dx, dy = x[j] - x0, y[j] - y0
-        ax, ay = fabsf(dx), fabsf(dy)
-        distance = <uint32_t>(<int32_t>(sqrtf(dx * dx + dy * dy) + <float>0.5) - NEAREST)
-        slope = min(ax, ay) / max(ax, ay)
-        direction = <int32_t>(<float>0.49966287 + slope * (<float>7.6416912 + slope * (
-            <float>0.036130688 + slope * (<float>-2.9331533 + slope * <float>1.2669890))))
-        direction = 12 - direction if ay > ax else direction
-        direction = 24 - direction if dx < 0 else direction
-        direction = 48 - direction if dy < 0 else direction
-        turned = <uint32_t>(direction + rotation)
-        turned = min(turned, <uint32_t>(turned - DIRECTIONS))
-        cell[j] = min(distance, <uint32_t>DISTANCES) * DIRECTIONS + turned
-        weight[j] = strength[j] * strength0
+    cdef float ax = fabsf(dx), ay = fabsf(dy), slope = min(ax, ay) / max(ax, ay, <float>1)
+    cdef int32_t distance = <int32_t>(sqrtf(dx * dx + dy * dy) + <float>0.5) - NEAREST
+    cdef int32_t direction = <int32_t>(<float>0.49966287 + slope * (<float>7.6416912 + slope * (
+        <float>0.036130688 + slope * (<float>-2.9331533 + slope * <float>1.2669890))))
+    direction = 12 - direction if ay > ax else direction
+    direction = 24 - direction if dx < 0 else direction
+    direction = 48 - direction if dy < 0 else direction
+    direction = 0 if direction == 48 else direction
+    return <uint16_t>(direction * DISTANCES + distance if <unsigned>distance < DISTANCES else CELLS + spare)
 
 
-cdef inline void flush(Tables* tables) noexcept nogil:
-    cdef int cell
-    for cell in range(CELLS):
-        tables.of_turn[cell] += tables.recent[cell]
-        tables.recent[cell] = 0
-    tables.pending = 0
-
-
-cdef inline void add_pairs(const Edges* edges, int own, int other, Tables* tables) noexcept nogil:
-    """Add every pair of an edge of one orientation and an edge of another, or a later one of the same."""
-    cdef Py_ssize_t low = edges.start[other], high = low, stop = edges.stop[other], i, j
-    cdef int count, group, k
-    for i in range(edges.start[own], edges.stop[own]):
-        while low < stop and edges.along[low] <= edges.along[i] - (NEAREST + DISTANCES):
-            low += 1
-        while high < stop and edges.along[high] < edges.along[i] + (NEAREST + DISTANCES):
-            high += 1
-        j = i + 1 if own == other else low
-        tables.pending += high - j
-        while j < high:
-            count = <int>min(high - j + GROUP - 1, <Py_ssize_t>BATCH) & -GROUP
-            locate(
-                edges.x + j, edges.y + j, edges.strength + j, count,
-                edges.x[i], edges.y[i], edges.strength[i], 2 * own, tables.cell, tables.weight,
+cdef inline void fill_cells(uint16_t* cell_of, int length, int breadth, bint wide) noexcept nogil:
+    """Fill the table of all offsets, around the zero offset that ``cell_of`` points to."""
+    cdef uint16_t* row
+    cdef int along, across
+    for along in range(1 - length, length):
+        row = cell_of + along * (2 * breadth - 1)
+        for across in range(1 - breadth, breadth):
+            row[across] = offset_cell(
+                <float>(along if wide else across), <float>(across if wide else along),
+                (9 * along + across) & (SPARE - 1),
             )
-            for group in range(count // GROUP):
-                for k in range(GROUP):
-                    tables.recent[tables.cell[group * GROUP + k]] += tables.weight[group * GROUP + k]
-            j += count
-        if tables.pending > FLUSH:
-            flush(tables)
 
 
-cdef inline void add_turn(Tables* tables, int turn) noexcept nogil:
+cdef inline void add_group(
+    const Edge* group, float share, const Edge* partners, Py_ssize_t count, const uint16_t* cell_of, float* table
+) noexcept nogil:
+    cdef const uint16_t* cells[GROUP]
+    cdef float strengths[GROUP]
+    cdef Py_ssize_t place, j
+    cdef float strength
+    cdef int i
+    for i in range(GROUP):
+        cells[i] = cell_of - group[i].place
+        strengths[i] = share * group[i].strength
+    for j in range(count):
+        place, strength = partners[j].place, partners[j].strength
+        for i in range(GROUP):
+            table[cells[i][place]] += strengths[i] * strength
+
+
+cdef inline void flush(Pairs* pairs, int own) noexcept nogil:
+    """Move the recent pairs to their turn's table, where direction counts from the ``own`` orientation."""
+    cdef double* row
+    cdef int direction, distance
+    for direction in range(DIRECTIONS):
+        row = pairs.of_turn + (direction + 2 * own) % DIRECTIONS * DISTANCES
+        for distance in range(DISTANCES):
+            row[distance] += pairs.recent[direction * DISTANCES + distance]
+    memset(pairs.recent, 0, sizeof(pairs.recent))
+
+
+cdef inline void add_pairs(Pairs* pairs, int own, int other) noexcept nogil:
+    """Add every pair of an edge of one orientation and an edge of another, or a later one of the same."""
+    cdef const Edge* group = pairs.edges + pairs.start[own]
+    cdef const Edge* low = pairs.edges + pairs.start[other]
+    cdef const Edge* high = low
+    cdef const Edge* stop = pairs.edges + pairs.start[other + 1]
+    cdef Py_ssize_t pending = 0
+    while group < pairs.edges + pairs.start[own + 1]:
+        while low < stop and low.along <= group.along - (NEAREST + DISTANCES):
+            low += 1
+        while high < stop and high.along < group[GROUP - 1].along + (NEAREST + DISTANCES):
+            high += 1
+        if own == other:  # within a group, each pair comes in both orders
+            add_group(group, 0.5, group, GROUP, pairs.cell_of, pairs.recent)
+            low = group + GROUP
+        add_group(group, 1, low, high - low, pairs.cell_of, pairs.recent)
+        pending += GROUP * (high - low + 1)
+        group += GROUP
+        if pending > FLUSH:
+            flush(pairs, own)
+            pending = 0
+    if pending:
+        flush(pairs, own)
+
+
+cdef inline void add_turn(Pairs* pairs, int turn) noexcept nogil:
     """Add the table of a turn, and that of the opposite turn, to each cell's total and Σ w log w."""
-    cdef const double* row
+    cdef bint own_opposite = turn % (ORIENTATIONS // 2) == 0
     cdef double weight, weighted_log
-    cdef int distance, direction, reverse, cell
-    for distance in range(DISTANCES):
-        cell = distance * DIRECTIONS
-        row = tables.of_turn + cell
-        for direction in range(DIRECTIONS):
-            reverse = (direction + DIRECTIONS // 2 + 2 * turn) % DIRECTIONS
-            weight = row[direction]
-            if turn % (ORIENTATIONS // 2) == 0:  # its own opposite
-                weight += row[reverse]
-            if weight > 0:
-                weighted_log = weight * log2(weight)
-                tables.total[cell + direction] += weight
-                tables.weighted_logs[cell + direction] += weighted_log
-                if turn % (ORIENTATIONS // 2):
-                    tables.total[cell + reverse] += weight
-                    tables.weighted_logs[cell + reverse] += weighted_log
-    memset(tables.of_turn, 0, sizeof(tables.of_turn))
+    cdef int cell, reverse
+    for cell in range(CELLS):
+        reverse = (cell + (DIRECTIONS // 2 + 2 * turn) * DISTANCES) % CELLS
+        weight = pairs.of_turn[cell] + (pairs.of_turn[reverse] if own_opposite else 0)
+        if weight > 0:
+            weighted_log = weight * log2(weight)
+            pairs.total[cell] += weight
+            pairs.weighted_logs[cell] += weighted_log
+            if not own_opposite:
+                pairs.total[reverse] += weight
+                pairs.weighted_logs[reverse] += weighted_log
+    memset(pairs.of_turn, 0, sizeof(pairs.of_turn))
 
 
-cdef inline double mean_entropy(const Tables* tables) noexcept nogil:
+cdef inline double mean_entropy(const Pairs* pairs) noexcept nogil:
     cdef double over_distances = 0, over_directions, total
-    cdef int distances = 0, directions, distance, cell
+    cdef int distances = 0, directions, distance, direction, cell
     for distance in range(DISTANCES):
         over_directions = directions = 0
-        for cell in range(distance * DIRECTIONS, (distance + 1) * DIRECTIONS):
-            total = tables.total[cell]
+        for direction in range(DIRECTIONS):
+            cell = direction * DISTANCES + distance
+            total = pairs.total[cell]
             if total + 1e-5 > 1:
-                over_directions += max(total * log2(total) - tables.weighted_logs[cell], 0.0) / total
+                over_directions += max(total * log2(total) - pairs.weighted_logs[cell], 0.0) / total
                 directions += 1
         if directions:
             over_distances += over_directions / directions
@@ -143,59 +156,52 @@ cdef inline double mean_entropy(const Tables* tables) noexcept nogil:
 
 
 cdef inline int list_edges(
-    const int32_t* strength, const uint8_t* orientation, Py_ssize_t height, Py_ssize_t width, int32_t weakest,
-    Edges* edges,
+    const int32_t* strength, const uint8_t* orientation, int height, int width, int32_t weakest, Pairs* pairs
 ) noexcept nogil:
-    """Fill ``edges``, whose ``x`` the caller frees. Return 0, or -1 without memory."""
-    cdef Py_ssize_t counts[ORIENTATIONS]
-    cdef Py_ssize_t size = 0, line, step, x, y, i
-    cdef bint wide = width > height
-    cdef int k
-    memset(counts, 0, sizeof(counts))
+    """Allocate and list the edges by orientation, then along the longer side. Return -1 without memory."""
+    cdef Py_ssize_t ends[ORIENTATIONS]
+    cdef int breadth = min(height, width), along, across, i, k
+    memset(ends, 0, sizeof(ends))
     for i in range(height * width):
         if strength[i] >= weakest:
-            counts[orientation[i]] += 1
+            ends[orientation[i]] += 1
     for k in range(ORIENTATIONS):
-        edges.start[k] = edges.stop[k] = size
-        size += counts[k] + GROUP
-    edges.x = <float*>calloc(3 * size, sizeof(float))
-    if not edges.x:
+        pairs.start[k + 1] = pairs.start[k] + (ends[k] + GROUP - 1) // GROUP * GROUP
+        ends[k] = pairs.start[k]
+    pairs.edges = <Edge*>malloc((pairs.start[<int>ORIENTATIONS] + 1) * sizeof(Edge))
+    if not pairs.edges:
         return -1
-    edges.y = edges.x + size
-    edges.strength = edges.y + size
-    edges.along = edges.x if wide else edges.y
-    for i in range(size):  # padding has no strength, and lies apart from every edge
-        edges.x[i] = -1 - <float>(i % GROUP)
-    for line in range(max(height, width)):
-        for step in range(min(height, width)):
-            x, y = (line, step) if wide else (step, line)
-            if strength[y * width + x] >= weakest:
-                k = orientation[y * width + x]
-                i = edges.stop[k]
-                edges.x[i], edges.y[i] = <float>x, <float>y
-                edges.strength[i] = <float>(strength[y * width + x] * 1e-4)
-                edges.stop[k] += 1
+    for along in range(max(height, width)):
+        for across in range(breadth):
+            i = across * width + along if width > height else along * width + across
+            if strength[i] >= weakest:
+                k = orientation[i]
+                pairs.edges[ends[k]] = Edge(along, along * (2 * breadth - 1) + across, <float>(strength[i] * 1e-4))
+                ends[k] += 1
+    for k in range(ORIENTATIONS):
+        for i in range(ends[k], pairs.start[k + 1]):
+            pairs.edges[i] = Edge(pairs.edges[i - 1].along, pairs.edges[i - 1].place, 0)
     return 0
 
 
 cdef inline int second_order_entropy(
-    const int32_t* strength, const uint8_t* orientation, Py_ssize_t height, Py_ssize_t width, int32_t weakest,
-    double* entropy,
+    const int32_t* strength, const uint8_t* orientation, int height, int width, int32_t weakest, double* entropy
 ) noexcept nogil:
     """Write the entropy over the pixels from ``weakest`` up, or NaN. Return 0, or -1 without memory."""
-    cdef void* memory = calloc(sizeof(Tables) + CACHE_LINE, 1)
-    cdef Edges edges
+    cdef Py_ssize_t offsets = (2 * height - 1) * (2 * width - 1)
+    cdef uint16_t* cells = <uint16_t*>malloc(offsets * sizeof(uint16_t))
+    cdef Pairs* pairs = <Pairs*>calloc(1, sizeof(Pairs))
+    cdef int status = list_edges(strength, orientation, height, width, weakest, pairs) if cells and pairs else -1
     cdef int turn, own
-    if not memory or list_edges(strength, orientation, height, width, weakest, &edges):
-        free(memory)
-        return -1
-    cdef Tables* tables = <Tables*>line_start(memory)
-    for turn in range(ORIENTATIONS // 2 + 1):
-        for own in range(ORIENTATIONS // 2 if turn == ORIENTATIONS // 2 else ORIENTATIONS):
-            add_pairs(&edges, own, (own + turn) % ORIENTATIONS, tables)
-        flush(tables)
-        add_turn(tables, turn)
-    entropy[0] = mean_entropy(tables)
-    free(edges.x)
-    free(memory)
-    return 0
+    if status == 0:
+        fill_cells(cells + offsets // 2, max(height, width), min(height, width), width > height)
+        pairs.cell_of = cells + offsets // 2
+        for turn in range(ORIENTATIONS // 2 + 1):
+            for own in range(ORIENTATIONS // 2 if turn == ORIENTATIONS // 2 else ORIENTATIONS):
+                add_pairs(pairs, own, (own + turn) % ORIENTATIONS)
+            add_turn(pairs, turn)
+        entropy[0] = mean_entropy(pairs)
+        free(pairs.edges)
+    free(cells)
+    free(pairs)
+    return status

@@ -58,7 +58,9 @@ cdef int summarise(
         if by_orientation[i]:
             share = <double>by_orientation[i] / of_edges
             values[1] -= share * log2(share)
-    return second_order_entropy(strength, orientation, height, width, weakest, values + 2) if second_order else 0
+    if not second_order:
+        return 0
+    return second_order_entropy(strength, orientation, <int>height, <int>width, weakest, values + 2)
 
 
 cdef api int edge_entropy(

@@ -1,7 +1,4 @@
-"""Vectors of floats, and scratch memory laid out for them."""
-
-from libc.stdint cimport uintptr_t
-
+"""Vectors of floats, as wide as the instruction set allows."""
 
 cdef extern from "lanes.h" nogil:
     enum:
@@ -13,13 +10,5 @@ cdef extern from "lanes.h" nogil:
     lanes lanes_load(const float* source)
     void lanes_store(float* target, lanes values)
     lanes lanes_fill(float value)
+    lanes lanes_max(lanes a, lanes b)
     lanes lanes_madd(lanes a, lanes b, lanes c)
-
-
-cdef enum:
-    CACHE_LINE = 64
-
-
-cdef inline void* line_start(void* memory) noexcept nogil:
-    """Return the first cache line that starts within a block, which needs CACHE_LINE bytes to spare."""
-    return <char*>memory + (CACHE_LINE - <uintptr_t>memory % CACHE_LINE) % CACHE_LINE

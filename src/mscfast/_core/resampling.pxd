@@ -110,11 +110,23 @@ cdef inline void transpose(
     const uint8_t* plane, Py_ssize_t stride, Py_ssize_t height, Py_ssize_t width,
     uint8_t* out, Py_ssize_t out_stride,
 ) noexcept nogil:
-    cdef Py_ssize_t block, x, y
-    for block in range((width + STRIP - 1) // STRIP):
-        for y in range(height):
-            for x in range(block * STRIP, min(block * STRIP + STRIP, width)):
+    """Weave eight rows together, which vectorises, and then move eight pixels at a time."""
+    cdef uint8_t woven[STRIP * 8]
+    cdef const uint8_t* rows
+    cdef Py_ssize_t left = 0, band, count, x, y
+    while left < width:
+        count = min(width - left, <Py_ssize_t>STRIP)
+        for band in range(height // 8):
+            rows = plane + 8 * band * stride + left
+            for x in range(count):
+                for y in range(8):
+                    woven[8 * x + y] = rows[y * stride + x]
+            for x in range(count):
+                memcpy(out + (left + x) * out_stride + 8 * band, woven + 8 * x, 8)
+        for y in range(height - height % 8, height):
+            for x in range(left, left + count):
                 out[x * out_stride + y] = plane[y * stride + x]
+        left += count
 
 
 cdef inline int resize_width(
