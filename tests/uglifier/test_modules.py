@@ -123,6 +123,7 @@ def test_a_built_in_palette_is_reached(name):
     colours = palette_colours(name)
     assert distance(scene(), colours) > 40
     assert distance(edit(scene(), palette=name), colours) < 2
+    assert distance(edit(scene(300, 400), palette=name)[::5, ::5], colours) < 2
     mean = colours.mean(axis=0)
     assert mean.min() > 190 if name == "whitish" else "rgb"[mean.argmax()] == name[0]
 

@@ -44,11 +44,11 @@ PINNED = {
     '"sharpness": -0.6': "03820a34503accd9",
     '"sharpness": 0.8': "d385bcf19e9e87b0",
     '"noise": 0.7, "seed": 4': "be89b1971e731b99",
-    '"palette": "reddish"': "7d34ced7710f0949",
-    '"palette": "bluish"': "4711e07a07800c80",
-    '"palette": "greenish"': "07bc466a07c28949",
-    '"palette": "whitish"': "7b1178184a18cbdf",
-    EVERYTHING: "10e331f8903c959a",
+    '"palette": "reddish"': "30c5924e6d66499a",
+    '"palette": "bluish"': "542f9732842ddc03",
+    '"palette": "greenish"': "fd7e93d81d5b040f",
+    '"palette": "whitish"': "d55f1fef14acdd8c",
+    EVERYTHING: "7755eb5d2c629a77",
 }
 
 
@@ -64,7 +64,7 @@ def test_a_stored_recipe_gives_the_pixels_that_it_always_gave(settings, isa):
 
 @pytest.mark.parametrize("workers", [1, 3])
 def test_replay_does_not_depend_on_workers(workers):
-    assert replayed(EVERYTHING, scene(1020, 1113), workers) == "01b7669ec98013cd"
+    assert replayed(EVERYTHING, scene(1020, 1113), workers) == "245c089329b7dbc1"
 
 
 @given(awkward_arrays())

@@ -19,7 +19,9 @@ def picture(request):
     return np.random.default_rng(0).integers(0, 256, (*request.param, 3), np.uint8)
 
 
-def test_palette(picture):
+@pytest.mark.parametrize("size", [(1, 1), (3, 171), (131, 127)], ids=str)
+def test_palette(size):
+    picture = np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8)
     picture[::2] //= 64  # many equal colours
     expected = palette.transfer(picture, palette_colours("greenish"), turns(), 0.7)
     assert worst(apply(picture, Recipe(palette="greenish", palette_amount=0.7)), expected) == 0

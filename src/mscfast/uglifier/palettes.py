@@ -27,8 +27,12 @@ PALETTES = tuple(_RAMPS)
 _INLINE = "rgb:"
 
 
-def _evenly(count: int, wanted: int) -> NDArray[np.int64]:
-    return (2 * np.arange(wanted, dtype=np.int64) + 1) * count // (2 * wanted)
+def _sample(rgb: Pixels) -> Pixels:
+    """Return up to 16,384 pixels. Steps of the golden ratio cover a picture evenly, and follow no pattern."""
+    pixels, most = rgb.reshape(-1, 3), 2**14
+    if len(pixels) <= most:
+        return pixels
+    return pixels.take(np.arange(most, dtype=np.int64) * 0x9E3779B9 % 2**32 * len(pixels) >> 32, axis=0)
 
 
 def palette_of(image: ImageLike) -> str:
@@ -49,14 +53,12 @@ def palette_of(image: ImageLike) -> str:
     >>> palette_colours(palette_of(np.full((4, 4, 3), 200, np.uint8)))[0].tolist()
     [200, 200, 200]
     """
-    pixels = as_picture(image).rgb.reshape(-1, 3)
-    if len(pixels) > (most := 64 * SAMPLES):
-        # Steps of the golden ratio cover a picture evenly, and fall in with no pattern in it.
-        pixels = pixels[(np.arange(most) * (5**0.5 - 1) / 2 % 1 * len(pixels)).astype(np.intp)]
+    pixels = _sample(as_picture(image).rgb)
     # Interleaving the channels' bits puts like colours together, so that even steps sample every region.
     spread = sum((np.arange(256) >> bit & 1) << 3 * bit for bit in range(8))
     order = np.argsort(np.take(spread, pixels) @ (2, 4, 1))
-    return _INLINE + base64.b64encode(pixels[order[_evenly(len(pixels), SAMPLES)]].tobytes()).decode()
+    chosen = order[(2 * np.arange(SAMPLES) + 1) * len(pixels) // (2 * SAMPLES)]
+    return _INLINE + base64.b64encode(pixels[chosen].tobytes()).decode()
 
 
 def palette_colours(palette: str) -> Pixels:
@@ -100,6 +102,7 @@ def turns() -> NDArray[np.float32]:
 
 def exchange_palette(rgb: Pixels, palette: str, amount: float) -> Pixels:
     """Move a picture's colours ``amount`` of the way to the distribution of a palette."""
-    out = np.empty_like(rgb)
-    _core.palette.transfer(rgb.reshape(-1, 3), out.reshape(-1, 3), palette_colours(palette), turns(), amount)
+    shifts, out = np.empty((ITERATIONS, 3, _core.palette.BIN_COUNT), np.int16), np.empty_like(rgb)
+    _core.palette.learn(_sample(rgb), palette_colours(palette), turns(), shifts)
+    _core.palette.transfer(rgb.reshape(-1, 3), out.reshape(-1, 3), turns(), shifts, amount)
     return out
