@@ -38,6 +38,12 @@ def test_sizes_and_pixels_are_the_toolboxs(step, landscape, portrait):
         assert (*result.shape[1::-1], hashlib.sha256(result.tobytes()).hexdigest()[:12]) == expected
 
 
+@given(*[st.integers(1, 90)] * 4)
+def test_resizing_is_pillows(height, width, new_height, new_width):
+    expected = Image.fromarray(scene(height, width)).resize((new_width, new_height), Image.Resampling.LANCZOS)
+    assert worst(resize(scene(height, width), size=expected.size), np.asarray(expected)) == 0
+
+
 def test_the_side_asked_for_is_exact():
     assert int(49 * (64 / 49)) == 63
     assert resize(scene(49, 49), longer_side=64).shape == (64, 64, 3)

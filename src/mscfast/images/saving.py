@@ -45,14 +45,10 @@ def save_picture(rgb: Pixels, path: Path, *, inputs: Iterable[StrPath] = (), ove
 def find_originals(paths: StrPath | Iterable[StrPath], folder: Path) -> list[Source]:
     """Find the pictures to work on, leaving out what is in the folder that the work goes to."""
     output = folder.resolve()
-    found = find_pictures(paths).sources
+    found = find_pictures(paths).require_some().sources
     originals = [source for source in found if not Path(source.path).resolve().is_relative_to(output)]
     if not originals:
-        raise InputError(
-            f"The pictures are in {folder}, where the results would go. Name another output folder."
-            if found
-            else "No pictures were found."
-        )
+        raise InputError(f"The pictures are in {folder}, where the results would go. Name another folder.")
     return originals
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 import numpy as np
-from PIL import Image
 
+from mscfast import _core
 from mscfast.common.checks import Pixels, one_of, whole_number
 from mscfast.common.errors import InputError, listing
 from mscfast.images.limits import MAX_MEGAPIXELS
@@ -62,7 +62,7 @@ def _check_result(width: int, height: int) -> None:
 
 
 def resize(image: ImageLike, **rule: int | Size) -> Pixels:
-    """Resize a picture with Pillow's Lanczos filter. All rules but ``size`` keep the aspect ratio.
+    """Resize a picture as Pillow's Lanczos filter does. All rules but ``size`` keep the aspect ratio.
 
     Parameters
     ----------
@@ -80,7 +80,11 @@ def resize(image: ImageLike, **rule: int | Size) -> Pixels:
     rgb = as_picture(image).rgb
     width, height = (max(1, side) for side in _RULES[name](rgb.shape[1], rgb.shape[0], *numbers))
     _check_result(width, height)
-    return np.array(Image.fromarray(rgb).resize((width, height), Image.Resampling.LANCZOS))
+    plane, resized = np.empty((height, width), np.uint8), np.empty((height, width, 3), np.uint8)
+    for channel in range(3):
+        _core.resize.lanczos(np.ascontiguousarray(rgb[..., channel]), plane)
+        resized[..., channel] = plane
+    return resized
 
 
 def _middle(outer: int, inner: int) -> slice:
