@@ -1,0 +1,59 @@
+"""``mscfast captions``: what a set's pictures show, by their captions."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from mscfast.cli.shell import EXISTING_FILE, OUTPUT_FOLDER, say
+
+
+def _print_words(context: click.Context, _option: click.Parameter, asked: bool) -> None:
+    if asked:
+        from mscfast.studies.captions import WORDS
+
+        click.echo(WORDS.read_text(encoding="utf-8"), nl=False)
+        context.exit()
+
+
+@click.command("captions", short_help="Count what captions mention, and flag people, animals and objects.")
+@click.argument("table", type=EXISTING_FILE)
+@click.option("-o", "--output", type=OUTPUT_FOLDER, help="A folder for elements.csv and pictures.csv.")
+@click.option("--words", type=EXISTING_FILE, help="Your own word list.")
+@click.option(
+    "--print-words",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_print_words,
+    help="Print the built-in word list, as a start for your own, and exit.",
+)
+@click.option("--image", metavar="COLUMN", help="The column that names the pictures.")
+@click.option("--caption", metavar="COLUMN", help="The column of captions.")
+@click.option("--overwrite", is_flag=True, help="Replace earlier tables. Inputs are never replaced.")
+def command(
+    table: Path,
+    output: Path | None,
+    words: Path | None,
+    image: str | None,
+    caption: str | None,
+    overwrite: bool,
+) -> None:
+    """Print the share of pictures whose captions in TABLE mention each element, such as trees or sky.
+
+    pictures.csv says which pictures mention people, animals, made objects or writing, and in which words.
+    """
+    from mscfast.common.keeping import new_file
+    from mscfast.studies.captions import WORDS, count_elements
+    from mscfast.tables.write import frame_rows, write_delimited
+
+    words = words or WORDS
+    found = count_elements(table, words=words, image=image, caption=caption)
+    click.echo(found)
+    if output is None:
+        say("Add -o FOLDER for a table that names them.")
+        return
+    with ExitStack() as files:
+        for name, frame in (("elements.csv", found.elements), ("pictures.csv", found.pictures)):
+            draft = files.enter_context(new_file(output / name, inputs=[table, words], overwrite=overwrite))
+            write_delimited(draft, list(frame.columns), frame_rows(frame))
