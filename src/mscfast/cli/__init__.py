@@ -21,6 +21,8 @@ COMMANDS = (
     "uglify",
     "augment",
     "prepare",
+    "captions",
+    "app",
 )
 
 

@@ -1,0 +1,1 @@
+"""The page that ``mscfast app`` serves on this computer. It needs the extra ``app``."""

@@ -1,0 +1,170 @@
+// The Uglifier's view. The recipe is the only state that matters: the server draws and measures from it.
+
+import { byId, complain, figure, post, tell } from "./shared.js";
+
+const form = byId("settings");
+const picker = byId("picture");
+const defaults = JSON.parse(byId("edit-view").dataset.defaults);
+const sessions = new Map();
+let session; // of the picture in view
+
+// Each picture has a seed of its own, so that a set's edits do not all share one pattern of noise.
+const untouched = (index) => ({ ...defaults, seed: index });
+const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+const ask = ({ index }, action, recipe) => post(`/pictures/${index}/${action}`, JSON.stringify(recipe));
+
+// Returns a function that runs `task` now or, if it is running, once more afterwards. Requests never pile up.
+function latest(task, region) {
+  let running = false;
+  let wanted = false;
+  return async () => {
+    wanted = true;
+    if (running) return;
+    region.ariaBusy = running = true;
+    while (wanted) {
+      wanted = false;
+      await task(session).catch(complain);
+    }
+    region.ariaBusy = running = false;
+  };
+}
+
+async function draw(image, asked, recipe) {
+  const file = await (await ask(asked, "preview", recipe)).blob();
+  if (asked !== session) return;
+  const before = image.src;
+  image.src = URL.createObjectURL(file);
+  URL.revokeObjectURL(before);
+  await image.decode().catch(() => {}); // refused when the next picture has taken its place
+}
+
+const refreshPreview = latest(async (asked) => {
+  if (!byId("original").src) await draw(byId("original"), asked, defaults);
+  await draw(byId("preview"), asked, asked.recipe);
+  refreshProperties();
+}, byId("preview"));
+
+const refreshProperties = latest(async (asked) => {
+  const measured = async (recipe) => (await ask(asked, "properties", recipe)).json();
+  asked.original ??= await measured(defaults);
+  const edited = same(asked.recipe, untouched(asked.index)) ? asked.original : await measured(asked.recipe);
+  if (asked === session) showProperties(asked.original, edited);
+}, byId("properties"));
+
+function showProperties(original, edited) {
+  for (const [place, { cells }] of byId("properties").querySelectorAll("tbody tr").entries()) {
+    const [before, after] = [original, edited].map((one) => one?.values[place] ?? null);
+    [cells[1].textContent, cells[2].textContent] = [figure(before), figure(after)];
+    const moved = before !== null && after !== null && figure(before) !== figure(after);
+    cells[2].classList.toggle("up", moved && after > before);
+    cells[2].classList.toggle("down", moved && after < before);
+  }
+  byId("notes").textContent = edited?.notes ?? "";
+}
+
+function show() {
+  const { recipe, history } = session;
+  for (const control of form.querySelectorAll("[name]")) {
+    const value = recipe[control.name];
+    if (control.name === "disable") control.checked = value.includes(control.value);
+    else if (control.type === "checkbox") control.checked = value;
+    else control.value = value ?? "";
+    if (control.type === "range") {
+      control.nextElementSibling.textContent = value.toFixed(2);
+      control.nextElementSibling.classList.toggle("changed", value !== defaults[control.name]);
+    }
+  }
+  byId("undo").ariaDisabled = !history.length;
+  refreshPreview();
+}
+
+function valueOf(control) {
+  if (control.name === "disable") return new FormData(form).getAll("disable").join("");
+  if (control.type === "checkbox") return control.checked;
+  return control.type === "range" ? control.valueAsNumber : control.value || null;
+}
+
+// One drag of a slider, or one run of key presses on it, is one step to undo.
+let moving = null;
+
+function change(settings, slider = null) {
+  const recipe = { ...session.recipe, ...settings };
+  if (same(recipe, session.recipe)) return;
+  if (!slider || slider !== moving) session.history.push(session.recipe);
+  moving = slider;
+  session.recipe = recipe;
+  tell("");
+  show();
+}
+
+function undo() {
+  moving = null;
+  session.recipe = session.history.pop() ?? session.recipe;
+  show();
+}
+
+// A picture keeps its settings while another is in view.
+function open(position) {
+  const index = (position + picker.length) % picker.length;
+  if (!sessions.has(index)) sessions.set(index, { index, recipe: untouched(index), history: [], saved: new Map() });
+  session = sessions.get(index);
+  picker.selectedIndex = index;
+  moving = null;
+  for (const image of [byId("original"), byId("preview")]) {
+    URL.revokeObjectURL(image.src);
+    image.removeAttribute("src");
+  }
+  showProperties();
+  tell(`Picture ${index + 1} of ${picker.length}`);
+  show();
+}
+
+async function save(category) {
+  const { saved, recipe } = session;
+  const key = category + JSON.stringify(recipe); // a second click makes no second copy
+  if (!saved.has(key)) saved.set(key, ask(session, `save/${category}`, recipe).then((answer) => answer.text()));
+  tell("Saving…");
+  try {
+    tell(`Saved ${await saved.get(key)}`);
+  } catch (error) {
+    saved.delete(key);
+    complain(error);
+  }
+}
+
+async function takePalette(file) {
+  const palette = await (await post("/palette", file)).text();
+  byId("palette").add(new Option(file.name, palette));
+  change({ palette });
+}
+
+form.oninput = ({ target }) => {
+  if (target.name) change({ [target.name]: valueOf(target) }, target.type === "range" ? target : null);
+};
+form.onpointerdown = () => (moving = null);
+form.ondblclick = ({ target }) => {
+  if (target.type === "range") change({ [target.name]: defaults[target.name] });
+};
+byId("reseed").onclick = () => change({ seed: crypto.getRandomValues(new Uint32Array(1))[0] });
+byId("choose-palette").onclick = () => byId("palette-file").click();
+byId("palette-file").onchange = ({ target }) => {
+  if (target.files.length) takePalette(target.files[0]).catch(complain);
+  target.value = "";
+};
+byId("undo").onclick = undo;
+byId("reset").onclick = () => change(untouched(session.index));
+byId("next").onclick = () => open(session.index + 1);
+byId("previous").onclick = () => open(session.index - 1);
+picker.onchange = () => open(picker.selectedIndex);
+for (const button of document.querySelectorAll("[data-category]")) button.onclick = () => save(button.dataset.category);
+
+addEventListener("keydown", (event) => {
+  if (byId("edit-view").hidden || event.altKey || event.shiftKey) return;
+  const plain = event.target.tagName === "SELECT" ? {} : { n: "next", p: "previous" };
+  const button = (event.ctrlKey || event.metaKey ? { z: "undo" } : plain)[event.key];
+  if (!button) return;
+  event.preventDefault();
+  byId(button).click();
+});
+
+open(0);

@@ -1,0 +1,140 @@
+import io
+import socket
+
+import numpy as np
+import pytest
+import uvicorn
+from PIL import Image
+from starlette.testclient import TestClient
+
+from mscfast import load_image
+from mscfast.app.routes import create_app
+from mscfast.app.studio import Studio
+from mscfast.uglifier import Recipe, apply, find_edits
+from tests.app.running import chromium
+from tests.uglifier.pictures import scene
+
+NOISE = Recipe(noise=0.5)
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*weights")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "in").mkdir()
+    Image.fromarray(scene()).save(tmp_path / "in/7.png")
+    return tmp_path / "in"
+
+
+def client_for(folder, output):
+    return TestClient(create_app(Studio([folder], output)), base_url="http://127.0.0.1:8000")
+
+
+@pytest.fixture
+def client(folder):
+    return client_for(folder, folder)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"host": "other.invalid:8000"},
+        {"host": "localhost.other.invalid"},
+        {"origin": "http://other.invalid"},
+        {"origin": "http://127.0.0.1:9000"},
+        {"origin": "null"},
+        {"sec-fetch-site": "cross-site"},
+        {"sec-fetch-site": "same-site"},
+    ],
+    ids=str,
+)
+def test_other_hosts_and_origins_are_refused(client, folder, headers):
+    assert client.get("/", headers=headers).status_code == 403
+    assert (
+        client.post("/pictures/0/save/uglified", content=NOISE.to_json(), headers=headers).status_code == 403
+    )
+    assert [path.name for path in folder.iterdir()] == ["7.png"]
+
+
+def test_the_page_may_load_only_from_itself(client):
+    answer = client.get("/", headers={"host": "localhost:9000", "origin": "http://localhost:9000"})
+    assert answer.status_code == 200
+    assert "default-src 'self'" in answer.headers["content-security-policy"]
+    assert "://" not in answer.text
+
+
+def test_the_command_listens_on_loopback_only(cli, monkeypatch):
+    bound = []
+    monkeypatch.setattr(
+        uvicorn.Server, "run", lambda _server, sockets: bound.extend(map(socket.socket.getsockname, sockets))
+    )
+    said = cli("app", "--no-browser").output
+    [(host, port)] = bound
+    assert host == "127.0.0.1"
+    assert f"http://127.0.0.1:{port}/" in said
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert (
+            "Cannot listen" in cli("app", "--no-browser", "--port", taken.getsockname()[1], status=2).output
+        )
+
+
+def test_saving_again_replaces_nothing_and_edits_do_not_become_originals(client, folder):
+    recipes = [NOISE, Recipe(contrast=1)]
+    paths = [client.post("/pictures/0/save/uglified", content=recipe.to_json()).text for recipe in recipes]
+    for path, recipe in zip(paths, recipes, strict=True):
+        np.testing.assert_array_equal(load_image(path), apply(scene(), recipe))
+    np.testing.assert_array_equal(load_image(folder / "7.png"), scene())
+    assert [(edit.scene, edit.recipe) for edit in find_edits(folder)] == [("7", recipe) for recipe in recipes]
+    assert [source.name for source in Studio([folder], folder).sources] == ["7.png"]
+
+
+def test_links_lead_neither_reading_nor_writing_out_of_the_folders(folder, tmp_path):
+    (tmp_path / "private").mkdir()
+    Image.fromarray(scene()).save(tmp_path / "private/secret.png")
+    (folder / "link.png").symlink_to(tmp_path / "private/secret.png")
+    (folder / "uglified").symlink_to(tmp_path / "private")
+    client = client_for(folder, folder)
+    assert client.post("/pictures/1/preview", content=NOISE.to_json()).status_code == 400
+    assert "outside" in client.post("/pictures/0/save/uglified", content=NOISE.to_json()).text
+    assert client.get("/static/%2e%2e/routes.py").status_code == 404
+    assert [path.name for path in (tmp_path / "private").iterdir()] == ["secret.png"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "message"),
+    [
+        ("/pictures/0/save/%2e%2e", NOISE.to_json(), "category"),
+        ("/pictures/0/preview", '{"version": 1, "noise": 7}', "noise"),
+        ("/pictures/0/preview", '{"version": 1, "palette": "in/7.png"}', "palette"),
+        ("/palette", "text", "Cannot read"),
+    ],
+)
+def test_a_bad_request_gets_its_cause(client, path, body, message):
+    answer = client.post(path, content=body)
+    assert (answer.status_code, message in answer.text) == (400, True)
+
+
+def test_too_large_a_file_is_refused_unread(client):
+    assert client.post("/measure/a.png", headers={"content-length": str(2**31)}).status_code == 413
+
+
+def test_a_file_name_stays_text(folder):
+    (folder / "7.png").rename(folder / "<script>.png")
+    assert "<option>&lt;script&gt;.png</option>" in client_for(folder, folder).get("/").text
+
+
+def test_a_large_picture_is_previewed_small_but_saved_whole(client, folder):
+    client.post("/pictures/0/preview", content=NOISE.to_json())
+    Image.fromarray(np.zeros((1100, 1100), np.uint8)).save(folder / "7.png")
+    preview = client.post("/pictures/0/preview", content=NOISE.to_json()).content
+    assert load_image(io.BytesIO(preview)).shape == (1000, 1000, 3)
+    saved = client.post("/pictures/0/save/beautified", content=Recipe().to_json()).text
+    assert load_image(saved).shape == (1100, 1100, 3)
+
+
+@pytest.mark.parametrize(("required", "outcome"), [("", pytest.skip), ("1", pytest.fail)])
+def test_a_missing_browser_skips_unless_it_is_required(monkeypatch, required, outcome):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("MSCFAST_REQUIRE_BROWSER", required)
+    with pytest.raises(outcome.Exception, match="no browser"), chromium():
+        pass
