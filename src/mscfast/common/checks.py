@@ -32,7 +32,10 @@ def whole_number(name: str, value: object, low: int = 1, high: float = math.inf)
 
 def real_number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     """Return ``value`` as a finite float within ``low..high``."""
-    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    try:
+        number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    except OverflowError:
+        number = math.inf
     if not (math.isfinite(number) and low <= number <= high):
         raise InputError(f"{name} must be a number{_span(low, high)}, not {value!r}.")
     return number

@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 from mscfast.common.files import StrPath
 from mscfast.common.outputs import check_writable, json_text, whole_file
 from mscfast.report.style import figure_style
+from mscfast.tables.cells import is_missing, readings
 from mscfast.tables.write import frame_rows, write_delimited
 
 FORMAT_VERSION = 1
@@ -100,6 +101,14 @@ def _cell(value: object) -> str:
     return "" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
 
 
+def _numeric_columns(frame: pd.DataFrame) -> list[bool]:
+    """Say which columns to align right: numbers, and text such as ``−0.490`` or ``< 0.001``."""
+    return [
+        all(is_missing(text) or readings(text.lstrip("<> ")) for text in map(_cell, column))
+        for column in zip(*frame_rows(frame), strict=True)
+    ] or [False] * frame.shape[1]
+
+
 def _html(report: Report, figures: Mapping[str, bytes], versions: Mapping[str, str]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -108,7 +117,12 @@ def _html(report: Report, figures: Mapping[str, bytes], versions: Mapping[str, s
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"cell": _cell, "rows": frame_rows, "kind": lambda block: type(block).__name__}
+    environment.filters |= {
+        "cell": _cell,
+        "numeric_columns": _numeric_columns,
+        "rows": frame_rows,
+        "kind": lambda block: type(block).__name__,
+    }
     return environment.get_template("page.html").render(
         report=report,
         figures={name: b64encode(svg).decode() for name, svg in figures.items()},
