@@ -46,14 +46,7 @@ def page(tab):
 
 def shown(page, name):
     expect(page.locator("#preview")).to_have_attribute("aria-busy", "false")
-    url = page.locator(f"#{name}").evaluate(
-        """image => {
-            const canvas = document.createElement("canvas");
-            [canvas.width, canvas.height] = [image.naturalWidth, image.naturalHeight];
-            canvas.getContext("2d").drawImage(image, 0, 0);
-            return canvas.toDataURL();
-        }"""
-    )
+    url = page.locator(f"#{name}").evaluate("canvas => canvas.toDataURL()")
     return load_image(io.BytesIO(base64.b64decode(url.partition(",")[2])))
 
 

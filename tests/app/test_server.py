@@ -1,4 +1,3 @@
-import io
 import socket
 
 import numpy as np
@@ -126,8 +125,8 @@ def test_a_file_name_stays_text(folder):
 def test_a_large_picture_is_previewed_small_but_saved_whole(client, folder):
     client.post("/pictures/0/preview", content=NOISE.to_json())
     Image.fromarray(np.zeros((1100, 1100), np.uint8)).save(folder / "7.png")
-    preview = client.post("/pictures/0/preview", content=NOISE.to_json()).content
-    assert load_image(io.BytesIO(preview)).shape == (1000, 1000, 3)
+    preview = client.post("/pictures/0/preview", content=NOISE.to_json())
+    assert (preview.headers["x-width"], len(preview.content)) == ("1000", 3 * 1000 * 1000)
     saved = client.post("/pictures/0/save/beautified", content=Recipe().to_json()).text
     assert load_image(saved).shape == (1100, 1100, 3)
 

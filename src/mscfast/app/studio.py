@@ -9,8 +9,6 @@ from pathlib import Path
 from threading import Lock
 from typing import IO, Any
 
-from PIL import Image
-
 from mscfast.common.checks import Pixels
 from mscfast.common.errors import InputError
 from mscfast.common.files import split_picture_suffix
@@ -67,11 +65,9 @@ class Studio:
         with self._decoding:
             return _decoded(self.sources[index], self.sources[index].stamp())
 
-    def preview(self, index: int, recipe: Recipe) -> bytes:
-        """Return an edit as a BMP file, which loses nothing and takes no time to pack."""
-        file = io.BytesIO()
-        Image.fromarray(apply(self._pixels(index)[1], recipe, workers=1)).save(file, "BMP")
-        return file.getvalue()
+    def preview(self, index: int, recipe: Recipe) -> Pixels:
+        """Return an edit, reduced if the picture is large."""
+        return apply(self._pixels(index)[1], recipe, workers=1)
 
     def properties(self, index: int, recipe: Recipe) -> dict[str, Any]:
         """Measure an edit at full size, as it would be saved. It takes one CPU, and leaves the rest free."""

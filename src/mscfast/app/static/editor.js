@@ -29,17 +29,25 @@ function latest(task, region) {
   };
 }
 
-async function draw(image, asked, recipe) {
-  const file = await (await ask(asked, "preview", recipe)).blob();
+async function draw(canvas, asked, recipe) {
+  const answer = await ask(asked, "preview", recipe);
+  const rgb = new Uint8Array(await answer.arrayBuffer());
   if (asked !== session) return;
-  const before = image.src;
-  image.src = URL.createObjectURL(file);
-  URL.revokeObjectURL(before);
-  await image.decode().catch(() => {}); // refused when the next picture has taken its place
+  const width = Number(answer.headers.get("X-Width"));
+  const picture = new ImageData(width, rgb.length / 3 / width);
+  const rgba = picture.data;
+  for (let from = 0, to = 0; from < rgb.length; from += 3, to += 4) {
+    rgba[to] = rgb[from];
+    rgba[to + 1] = rgb[from + 1];
+    rgba[to + 2] = rgb[from + 2];
+    rgba[to + 3] = 255;
+  }
+  if (canvas.width !== width || canvas.height !== picture.height) [canvas.width, canvas.height] = [width, picture.height];
+  canvas.getContext("2d").putImageData(picture, 0, 0);
 }
 
 const refreshPreview = latest(async (asked) => {
-  if (!byId("original").src) await draw(byId("original"), asked, defaults);
+  if (!byId("original").width) await draw(byId("original"), asked, defaults);
   await draw(byId("preview"), asked, asked.recipe);
   refreshProperties();
 }, byId("preview"));
@@ -110,10 +118,7 @@ function open(position) {
   session = sessions.get(index);
   picker.selectedIndex = index;
   moving = null;
-  for (const image of [byId("original"), byId("preview")]) {
-    URL.revokeObjectURL(image.src);
-    image.removeAttribute("src");
-  }
+  byId("original").width = byId("preview").width = 0;
   showProperties();
   tell(`Picture ${index + 1} of ${picker.length}`);
   show();
