@@ -61,14 +61,15 @@ def test_a_seed_gives_one_set_at_any_worker_count():
     assert noise == {"1": 0.0, "4": 0.1, "coast/5": 0.6}  # in every release
 
 
-def test_the_command_reads_what_the_app_saves(cli):
+def test_the_command_reads_what_the_app_saved_among_the_originals(cli):
     for edit in [*EDITS, Edit("1", "uglified", Recipe(noise=1)), Edit("coast/5", "beautified", PRETTY)]:
-        save_edit(edit, scene(), Path("edits"))
+        save_edit(edit, scene(), Path("in/edits"))
     assert (
-        "2 auto-uglified" in cli("augment", "in", "-o", "set", "--edits", "edits", "--format", "jpg").output
+        "2 auto-uglified"
+        in cli("augment", "in", "-o", "set", "--edits", "in/edits", "--format", "jpg").output
     )
     assert all(map(Path.exists, map(Path, ["set/1_uglifier_2.jpg", "set/coast/5_uglifier.jpg"])))
-    cli("augment", "in", "-o", "other", "--recipes", "edits")
+    cli("augment", "in", "-o", "other", "--recipes", "in/edits")
     assert "contrast" not in Path("other/manifest.csv").read_text()
 
 

@@ -45,6 +45,12 @@ def test_a_saved_picture_is_replaced_only_on_request(cli, tmp_path):
     np.testing.assert_array_equal(load_image("out.png"), scene())
 
 
+def test_no_picture_appears_beside_the_recipe_of_another(cli, tmp_path):
+    (tmp_path / "out.json").write_text(Recipe(noise=1).to_json())
+    cli("uglify", "7.png", "-o", "out.png", "--save-recipe", "out.json", status=2)
+    assert not (tmp_path / "out.png").exists()
+
+
 def test_a_failed_write_leaves_nothing(cli, tmp_path, monkeypatch):
     def half_written(_image, path, **_options):
         path.write_bytes(b"\x89PNG")

@@ -20,7 +20,7 @@ from mscfast.images.prepare import resize
 from mscfast.qip.batch import Batch
 from mscfast.qip.measuring import measure_picture
 from mscfast.uglifier import Edit, Recipe, apply
-from mscfast.uglifier.edits import INTENTS, save_edit
+from mscfast.uglifier.edits import is_saved_edit, save_edit
 
 PREVIEW_PIXELS = 1_000_000  # MSC's largest pictures, 800 x 1,200, are shown as they are
 
@@ -49,10 +49,9 @@ class Studio:
         folders = [path.resolve() for path in paths if path.is_dir()]
         inside = [source for source in found if not _leaves(Path(source.path), folders)]
         self.linked_out = len(found) - len(inside)
-        saved = [self.output / intent for intent in INTENTS]
-        self.sources = [source for source in inside if not _is_below(Path(source.path), saved)]
+        self.sources = [source for source in inside if not is_saved_edit(source)]
         if paths and not self.sources:
-            raise InputError(f"The pictures are all links to other folders, or edits saved in {output}.")
+            raise InputError("The pictures are all saved edits, or links to other folders.")
         if self.sources:
             check_writable(self.output / "edit.png")
         self.batch = Batch.plan(None, False, MAX_MEGAPIXELS, {})

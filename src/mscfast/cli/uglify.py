@@ -1,5 +1,6 @@
 """``mscfast uglify``: edit one picture by a recipe."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,10 +49,12 @@ def command(
         inputs.append(Path(given["palette"]))
         given["palette"] = palette_of(inputs[-1])
     recipe = replace(Recipe.load(recipe_file) if recipe_file else Recipe(), **given)
-    edited = apply(picture, recipe, workers=workers)
-    save_picture(edited, output, inputs=inputs, overwrite=overwrite)
+    saves = [(output, partial(save_picture, apply(picture, recipe, workers=workers), inputs=inputs))]
     if recipe_output:
-        save_recipe(recipe, recipe_output, inputs=[*inputs, output], overwrite=overwrite)
+        saves.append((recipe_output, partial(save_recipe, recipe, inputs=[*inputs, output])))
+    # A file that exists goes first, so that its refusal leaves no picture beside the recipe of another.
+    for path, save in sorted(saves, key=lambda pair: not pair[0].exists()):
+        save(path, overwrite=overwrite)
 
 
 command.params += [

@@ -18,7 +18,7 @@ from mscfast.images import Source
 from mscfast.images.saving import claim_folder, find_originals, for_each_picture, save_picture
 from mscfast.tables.write import write_delimited
 from mscfast.uglifier.draws import Purpose, draws
-from mscfast.uglifier.edits import Edit, edit_names
+from mscfast.uglifier.edits import Edit, edit_names, is_saved_edit
 from mscfast.uglifier.pipeline import apply
 from mscfast.uglifier.recipe import MAX_SEED, Recipe, check_recipe
 
@@ -126,7 +126,7 @@ def augment(
     Parameters
     ----------
     originals : path or list of paths
-        Pictures, folders or zip archives.
+        Pictures, folders or zip archives. Edits that the app saved among them are passed over.
     folder : path
         New or empty, or begun by the same call.
     edits : list of Edit
@@ -165,7 +165,9 @@ def augment(
 
     folder, workers = Path(folder), worker_count(workers)
     format = None if format is None else one_of("format", format, ("jpg", "png"))
-    sources = find_originals(originals, folder)
+    sources = [source for source in find_originals(originals, folder) if not is_saved_edit(source)]
+    if not sources:
+        raise InputError("The pictures are all edits that the app saved. Name the folder of their originals.")
     hand_made = _hand_made([*map(_scene, sources)], edits)
     automatic = _automatic(hand_made, recipes, count, whole_number("seed", seed, 0, MAX_SEED))
     plan = {

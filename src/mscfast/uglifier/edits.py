@@ -11,6 +11,7 @@ from mscfast.common.checks import Pixels, one_of
 from mscfast.common.errors import InputError
 from mscfast.common.files import StrPath
 from mscfast.common.keeping import new_file
+from mscfast.images import Source
 from mscfast.images.saving import check_inside, save_picture
 from mscfast.uglifier.recipe import Recipe, check_recipe
 
@@ -64,6 +65,12 @@ def save_recipe(
     """Write a recipe as `new_file` does."""
     with new_file(path, inputs=inputs, overwrite=overwrite) as draft:
         draft.write_text(recipe.to_json() + "\n", encoding="utf-8")
+
+
+def is_saved_edit(source: Source) -> bool:
+    """Say whether `save_edit` wrote a picture. Edits are often saved below the folder of their originals."""
+    recipe = Path(source.path).with_suffix(".json")
+    return bool(_SAVED.fullmatch(recipe.name)) and recipe.exists()
 
 
 def _json_files(folder: Path) -> list[Path]:
