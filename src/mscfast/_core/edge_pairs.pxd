@@ -22,9 +22,10 @@ cdef enum:
     GROUP = 8  # edges that go through their partners together
     FLUSH = 1048576  # most pairs between moves from floats to doubles
 
+ctypedef const uint16_t* Cells
+
 cdef struct Edge:
-    int32_t along  # the picture's longer side
-    int32_t place  # places differ by the offset's index into `cell_of`
+    int32_t place  # along the longer side, then across; places differ by their offset's index
     float strength
 
 cdef struct Pairs:
@@ -34,7 +35,8 @@ cdef struct Pairs:
     double weighted_logs[CELLS]
     Py_ssize_t start[ORIENTATIONS + 1]  # of each orientation's edges, which fill whole groups
     Edge* edges
-    const uint16_t* cell_of
+    Cells* seen_from  # for each edge, its partners' cells by their place
+    int32_t reach  # places this far apart are too far
 
 
 cdef inline uint16_t offset_cell(float dx, float dy, int32_t spare) noexcept nogil:
@@ -68,20 +70,22 @@ cdef inline void fill_cells(uint16_t* cell_of, int length, int breadth, bint wid
 
 
 cdef inline void add_group(
-    const Edge* group, float share, const Edge* partners, Py_ssize_t count, const uint16_t* cell_of, float* table
+    Pairs* pairs, Py_ssize_t first, float share, Py_ssize_t low, Py_ssize_t high
 ) noexcept nogil:
-    cdef const uint16_t* cells[GROUP]
+    """Add the pairs of the group from ``first`` and the edges from ``low`` to ``high``."""
+    cdef const Edge* edges = pairs.edges
+    cdef Cells cells[GROUP]
     cdef float strengths[GROUP]
     cdef Py_ssize_t place, j
     cdef float strength
     cdef int i
     for i in range(GROUP):
-        cells[i] = cell_of - group[i].place
-        strengths[i] = share * group[i].strength
-    for j in range(count):
-        place, strength = partners[j].place, partners[j].strength
+        cells[i] = pairs.seen_from[first + i]
+        strengths[i] = share * edges[first + i].strength
+    for j in range(low, high):
+        place, strength = edges[j].place, edges[j].strength
         for i in range(GROUP):
-            table[cells[i][place]] += strengths[i] * strength
+            pairs.recent[cells[i][place]] += strengths[i] * strength
 
 
 cdef inline void flush(Pairs* pairs, int own) noexcept nogil:
@@ -97,22 +101,20 @@ cdef inline void flush(Pairs* pairs, int own) noexcept nogil:
 
 cdef inline void add_pairs(Pairs* pairs, int own, int other) noexcept nogil:
     """Add every pair of an edge of one orientation and an edge of another, or a later one of the same."""
-    cdef const Edge* group = pairs.edges + pairs.start[own]
-    cdef const Edge* low = pairs.edges + pairs.start[other]
-    cdef const Edge* high = low
-    cdef const Edge* stop = pairs.edges + pairs.start[other + 1]
-    cdef Py_ssize_t pending = 0
-    while group < pairs.edges + pairs.start[own + 1]:
-        while low < stop and low.along <= group.along - (NEAREST + DISTANCES):
+    cdef const Edge* edges = pairs.edges
+    cdef Py_ssize_t first = pairs.start[own], low = pairs.start[other], stop = pairs.start[other + 1]
+    cdef Py_ssize_t high = low, pending = 0
+    while first < pairs.start[own + 1]:
+        while low < stop and edges[low].place <= edges[first].place - pairs.reach:
             low += 1
-        while high < stop and high.along < group[GROUP - 1].along + (NEAREST + DISTANCES):
+        while high < stop and edges[high].place < edges[first + GROUP - 1].place + pairs.reach:
             high += 1
         if own == other:  # within a group, each pair comes in both orders
-            add_group(group, 0.5, group, GROUP, pairs.cell_of, pairs.recent)
-            low = group + GROUP
-        add_group(group, 1, low, high - low, pairs.cell_of, pairs.recent)
+            low = first + GROUP
+            add_group(pairs, first, 0.5, first, low)
+        add_group(pairs, first, 1, low, high)
         pending += GROUP * (high - low + 1)
-        group += GROUP
+        first += GROUP
         if pending > FLUSH:
             flush(pairs, own)
             pending = 0
@@ -156,46 +158,53 @@ cdef inline double mean_entropy(const Pairs* pairs) noexcept nogil:
 
 
 cdef inline int list_edges(
-    const int32_t* strength, const uint8_t* orientation, int height, int width, int32_t weakest, Pairs* pairs
+    const int32_t* strength, const uint8_t* orientation, int height, int width, int32_t weakest,
+    Cells cell_of, Pairs* pairs,
 ) noexcept nogil:
-    """Allocate and list the edges by orientation, then along the longer side. Return -1 without memory."""
+    """Allocate and list the edges by orientation, then by place. Return 0, or -1 without memory."""
     cdef Py_ssize_t ends[ORIENTATIONS]
-    cdef int breadth = min(height, width), along, across, i, k
+    cdef Py_ssize_t count = 0, i
+    cdef int breadth = min(height, width), along, across, k
     memset(ends, 0, sizeof(ends))
     for i in range(height * width):
         if strength[i] >= weakest:
             ends[orientation[i]] += 1
     for k in range(ORIENTATIONS):
-        pairs.start[k + 1] = pairs.start[k] + (ends[k] + GROUP - 1) // GROUP * GROUP
-        ends[k] = pairs.start[k]
-    pairs.edges = <Edge*>malloc((pairs.start[<int>ORIENTATIONS] + 1) * sizeof(Edge))
+        count += (ends[k] + GROUP - 1) // GROUP * GROUP
+        ends[k], pairs.start[k + 1] = pairs.start[k], count
+    pairs.edges = <Edge*>malloc((count + 1) * (sizeof(Edge) + sizeof(Cells)))
     if not pairs.edges:
         return -1
+    pairs.seen_from = <Cells*>(pairs.edges + count)
+    pairs.reach = (NEAREST + DISTANCES) * (2 * breadth - 1)
     for along in range(max(height, width)):
         for across in range(breadth):
             i = across * width + along if width > height else along * width + across
             if strength[i] >= weakest:
                 k = orientation[i]
-                pairs.edges[ends[k]] = Edge(along, along * (2 * breadth - 1) + across, <float>(strength[i] * 1e-4))
+                pairs.edges[ends[k]] = Edge(along * (2 * breadth - 1) + across, <float>(strength[i] * 1e-4))
                 ends[k] += 1
     for k in range(ORIENTATIONS):
         for i in range(ends[k], pairs.start[k + 1]):
-            pairs.edges[i] = Edge(pairs.edges[i - 1].along, pairs.edges[i - 1].place, 0)
+            pairs.edges[i] = Edge(pairs.edges[i - 1].place, 0)
+    for i in range(count):
+        pairs.seen_from[i] = cell_of - pairs.edges[i].place
     return 0
 
 
 cdef inline int second_order_entropy(
-    const int32_t* strength, const uint8_t* orientation, int height, int width, int32_t weakest, double* entropy
+    const int32_t* strength, const uint8_t* orientation, int height, int width, int32_t weakest,
+    double* entropy,
 ) noexcept nogil:
     """Write the entropy over the pixels from ``weakest`` up, or NaN. Return 0, or -1 without memory."""
     cdef Py_ssize_t offsets = (2 * height - 1) * (2 * width - 1)
     cdef uint16_t* cells = <uint16_t*>malloc(offsets * sizeof(uint16_t))
     cdef Pairs* pairs = <Pairs*>calloc(1, sizeof(Pairs))
-    cdef int status = list_edges(strength, orientation, height, width, weakest, pairs) if cells and pairs else -1
-    cdef int turn, own
-    if status == 0:
+    cdef int status = -1, turn, own
+    if cells and pairs:
         fill_cells(cells + offsets // 2, max(height, width), min(height, width), width > height)
-        pairs.cell_of = cells + offsets // 2
+        status = list_edges(strength, orientation, height, width, weakest, cells + offsets // 2, pairs)
+    if status == 0:
         for turn in range(ORIENTATIONS // 2 + 1):
             for own in range(ORIENTATIONS // 2 if turn == ORIENTATIONS // 2 else ORIENTATIONS):
                 add_pairs(pairs, own, (own + turn) % ORIENTATIONS)

@@ -35,7 +35,7 @@ class Parameters:
     )
     fourier_cycles_min: int = _option(10, int, "Lowest frequency of Redies's slope.", range=(1, 511))
     fourier_cycles_max: int = _option(256, int, "Highest frequency of Redies's slope.", range=(2, 512))
-    phog_bins: int = _option(16, int, "Number of PHOG's direction bins.", range=(2, 360))
+    phog_bins: int = _option(16, int, "Number of PHOG's direction bins.", range=(2, 256))
     phog_angle: int = _option(360, int, "Degrees that PHOG's bins span.", choices=(180, 360))
     phog_levels: int = _option(3, int, "Depth of PHOG's pyramid.", range=(1, 6))
     phog_weights: tuple[float, ...] = _option(

@@ -16,11 +16,13 @@ def _bin_table(bins: int, angle: int) -> Pixels:
     """Return the bin of every gradient that 8-bit planes can have, at [510 + 2 gy, 510 + 2 gx]."""
     steps = np.arange(-510, 511) / 2
     gx = np.where(steps == 0, 1e-5, steps)
+    # Written so that a diagonal on a border falls to the same side as in the toolbox.
+    borders = np.arange(1, bins + 1) * (angle / bins) - angle / bins / 2
     table = np.empty((len(steps), len(steps)), np.uint8)
     for top in range(0, len(steps), 32):
         gy = steps[top : top + 32, None]
         degrees = np.degrees(np.arctan2(gy, gx) if angle == 360 else np.arctan(gy / gx)) + angle / 2
-        table[top : top + 32] = (degrees * bins / angle + 0.5).astype(np.int32) % bins
+        table[top : top + 32] = np.searchsorted(borders, degrees, "right") % bins
     return table
 
 

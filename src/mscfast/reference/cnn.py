@@ -10,7 +10,9 @@ from mscfast.common.checks import Floats, Pixels
 def prepared(rgb: Pixels) -> Floats:
     """Return the picture as the network takes it: 512 × 512, in B, G, R order, less the training mean."""
     factors = np.divide(rgb.shape, (512, 512, 3))
-    blurred = ndimage.gaussian_filter(rgb[..., ::-1].astype(float), np.maximum(0, (factors - 1) / 2), mode="mirror")
+    blurred = ndimage.gaussian_filter(
+        rgb[..., ::-1].astype(float), np.maximum(0, (factors - 1) / 2), mode="mirror"
+    )
     resized = ndimage.zoom(blurred, tuple(1 / factors), order=1, mode="mirror", grid_mode=True)
     return resized - np.array([104.00698793, 116.66876762, 122.67891434])
 

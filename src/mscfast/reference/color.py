@@ -26,7 +26,9 @@ def to_hsv(rgb: Pixels) -> Floats:
     r, g, b = np.moveaxis(c, -1, 0)
     value, spread = c.max(axis=-1), np.ptp(c, axis=-1)
     with np.errstate(invalid="ignore"):
-        sixths = np.select([b == value, g == value], [4 + (r - g) / spread, 2 + (b - r) / spread], (g - b) / spread)
+        sixths = np.select(
+            [b == value, g == value], [4 + (r - g) / spread, 2 + (b - r) / spread], (g - b) / spread
+        )
         hue, saturation = np.where(spread > 0, [sixths / 6 % 1, spread / value], 0)
     return np.stack([hue, saturation, value], axis=-1)
 

@@ -49,15 +49,17 @@ def second_order_entropy(x: Indices, y: Indices, strength: Floats, orientation: 
     return float(np.mean(means)) if means else np.nan
 
 
-def edge_values(gray: Pixels) -> dict[str, float]:
-    """Return the three columns of the family."""
+def edge_values(gray: Pixels, *, pairs: bool = True) -> dict[str, float]:
+    """Return the columns of the family; the slow second-order entropy only with ``pairs``."""
     scale = np.sqrt(120_000 / gray.size)
     size = int(scale * gray.shape[1]), int(scale * gray.shape[0])
     resized = np.asarray(Image.fromarray(gray).resize(size, Image.Resampling.LANCZOS))
     strength, orientation = strongest_responses(resized)
     y, x = np.nonzero((strength > 0) & (strength >= np.sort(strength, axis=None)[-10_000]))
-    return {
+    values = {
         "edge_density": float(strength.mean()),
         "edge_entropy_first": float(entropy(np.bincount(orientation[y, x], strength[y, x]).astype(float))),
-        "edge_entropy_second": second_order_entropy(x, y, strength[y, x], orientation[y, x]),
     }
+    if pairs:
+        values["edge_entropy_second"] = second_order_entropy(x, y, strength[y, x], orientation[y, x])
+    return values

@@ -45,4 +45,7 @@ def fractal_dimension_3d(gray: Pixels) -> float:
 
 def fractal_values(gray: Pixels) -> dict[str, float]:
     """Return the columns of the family."""
-    return {"fractal_dimension_2d": fractal_dimension_2d(gray), "fractal_dimension_3d": fractal_dimension_3d(gray)}
+    return {
+        "fractal_dimension_2d": fractal_dimension_2d(gray),
+        "fractal_dimension_3d": fractal_dimension_3d(gray),
+    }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mscfast.common.checks import Floats, Pixels
+from mscfast.common.checks import Floats, Indices, Pixels
 from mscfast.reference.color import to_lab
 
 
@@ -19,11 +19,11 @@ def strongest_gradient(planes: Floats, axis: int) -> Floats:
     return np.where(high >= -low, high, low)
 
 
-def cell_histograms(strength: Floats, direction: Floats, bins: int, cells: int) -> Floats:
+def cell_histograms(strength: Floats, direction: Indices, bins: int, cells: int) -> Floats:
     """Sum the strengths by direction within each of cells × cells parts of the picture."""
     rows, columns = ([round(k * side / cells) for k in range(cells + 1)] for side in strength.shape)
     parts = (np.s_[rows[i] : rows[i + 1], columns[j] : columns[j + 1]] for i, j in np.ndindex(cells, cells))
-    return np.array([np.bincount(direction[p].astype(int).ravel(), strength[p].ravel(), bins) for p in parts])
+    return np.array([np.bincount(direction[p].ravel(), strength[p].ravel(), bins) for p in parts])
 
 
 def phog_values(rgb: Pixels, bins: int = 16, angle: int = 360, levels: int = 3) -> dict[str, float]:
@@ -32,7 +32,8 @@ def phog_values(rgb: Pixels, bins: int = 16, angle: int = 360, levels: int = 3) 
     gx, gy = strongest_gradient(planes, 2), strongest_gradient(planes, 1)
     strength, gx = np.hypot(gx, gy), np.where(gx == 0, 1e-5, gx)
     degrees = np.degrees(np.arctan2(gy, gx)) + 180 if angle == 360 else np.degrees(np.arctan(gy / gx)) + 90
-    direction = np.floor(degrees / (angle / bins) + 0.5) % bins
+    width = angle / bins
+    direction = np.digitize(degrees, np.arange(1, bins + 1) * width - width / 2) % bins
     pyramid = [cell_histograms(strength, direction, bins, 2**level) for level in range(levels + 1)]
     whole = pyramid[0][0]
 
