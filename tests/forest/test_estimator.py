@@ -114,12 +114,15 @@ def test_tied_columns_share_their_importance():
     assert_allclose(model.feature_importances_, 1 / 3, atol=0.08)
 
 
-def test_a_replaced_column_is_as_if_the_table_were_coded_again():
-    table, values = CodedTable(FRAME), np.arange(len(Y)) % 9
-    replaced, again = table.with_column("d", values), CodedTable(FRAME.assign(d=values))
-    for name in ("values", "codes", "levels", "level_starts", "names"):
-        assert_array_equal(getattr(replaced, name), getattr(again, name))
-        assert_array_equal(getattr(table, name), getattr(CodedTable(FRAME), name))
+def test_codes_are_ranks_among_distinct_values():
+    values = np.float32(np.c_[X - 0.5, np.resize([0.0, -0.0, -1e-45, 3e38], len(X))])
+    table = CodedTable(values)
+    for j, column in enumerate(values.T):
+        levels, codes = np.unique(column, return_inverse=True)
+        assert_array_equal(table.codes[:, j], codes)
+        assert_array_equal(table.levels[table.level_starts[j] : table.level_starts[j + 1]], levels)
+    values[:] = 0
+    assert table.values.any()
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, 1e39, pd.NA])
@@ -167,7 +170,6 @@ def test_a_bad_parameter_is_named(parameters):
         (lambda m: m.fit_coded(CodedTable(X), Y, [-1]), "from 0 to 199"),
         (lambda m: m.fit_coded(CodedTable(X), Y, []), "no row"),
         (lambda m: m.fit(X, Y).predict_coded(CodedTable(X[:, :2])), "2 columns"),
-        (lambda m: CodedTable(FRAME).with_column(1, Y * np.nan), "column 'b'"),
     ],
 )
 def test_bad_data_is_named(call, message):

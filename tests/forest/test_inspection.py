@@ -17,7 +17,7 @@ from mscfast import InputError
 from mscfast.common.seeds import seed_key
 from mscfast.forest import RandomForestRegressor, partial_dependence, permutation_importance
 from mscfast.reference import forest as reference
-from tests.forest.tables import mixed_kinds
+from tests.forest.tables import mixed_kinds, simulated
 
 GROUPS = {"pair": [3, 6], "overlapping": [6, 2, 5], "one": [1], "all": list(range(7))}
 
@@ -44,6 +44,13 @@ def test_importance_is_that_of_predicting_every_shuffle(isa, fitted, scoring, gr
     assert_allclose(ours.importances, brute.importances, atol=1e-12)
     score = model.score(X, y) if scoring == "r2" else mean_absolute_error(y, model.predict(X))
     assert ours.baseline == pytest.approx(score)
+
+
+def test_many_columns_and_many_trees_are_taken_in_parts(isa):
+    X, y = simulated(60, 70, None)
+    model = RandomForestRegressor(135, max_features=2, random_state=0).fit(X[:40], y[:40])
+    ours, brute = (permutation_importance(m, X, y, n_repeats=2, rng=0) for m in (model, make_pipeline(model)))
+    assert_allclose(ours.importances, brute.importances, atol=1e-12)
 
 
 def test_importance_agrees_with_scikit_learns_and_is_zero_for_an_unused_column(fitted):

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from . import bootstrap as bootstrap
     from . import cpu as cpu
     from . import elimination as elimination
+    from . import forest_codes as forest_codes
     from . import forest_grow as forest_grow
+    from . import forest_shuffle as forest_shuffle
     from . import forest_walk as forest_walk
     from . import fit as fit
     from . import palette as palette

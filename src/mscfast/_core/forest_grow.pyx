@@ -4,16 +4,20 @@ import numpy as np
 
 from libc.math cimport fabs, frexp, ldexp
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from mscfast._core.forest_nodes cimport Node, first_above
 from mscfast._core.forest_splits cimport (
-    LANES, LEVELS_PER_ROW, SHORT, SMALL_NODE, TOGETHER, Member, Search, Split, Totals,
-    as_double, as_whole, best_split, code_of, gain, try_columns, weight_of,
+    LANES, LEVELS_PER_ROW, WIDE, WIDE_LEVELS, Member, Search, Split, Totals,
+    as_double, as_whole, best_split, code_of, gain, rows_of, try_columns, weight_of,
 )
-from mscfast._core.streams cimport next_below, next_bits, open_stream
+from mscfast._core.streams cimport GOLDEN, mix, next_below, next_bits, open_stream
 
-NODE = np.dtype([("number", np.float64), ("column", np.uint32), ("left", np.uint32)])
+NODE = np.dtype([("number", np.float64), ("column", np.uint32), ("to_left", np.uint32)])
+
+
+cdef enum:
+    BATCH = 64  # random draws made together
 
 
 cdef struct Scale:
@@ -35,7 +39,7 @@ cdef struct Branch:
 cdef struct Grower:
     Search search
     const float* levels
-    const Py_ssize_t* rows
+    Member* everyone
     const double* y
     const double* given_weights  # or NULL
     Py_ssize_t samples
@@ -46,10 +50,33 @@ cdef struct Grower:
     uint64_t stream
     double* weights
     Totals* shares
-    Member* members[2]  # a node at depth d has its members in members[d % 2]
+    Member* members  # each node has a stretch of them
+    Member* set_aside
     uint32_t* column_order
     uint32_t* times_drawn
     Branch* pending
+
+
+cdef void draw_evenly(uint64_t* stream, Py_ssize_t draws, uint32_t samples, uint32_t* times) noexcept nogil:
+    """Count the draws of `next_below`, made across vector lanes in each batch that rejects none."""
+    cdef uint64_t products[BATCH]
+    cdef uint64_t state, lowest
+    cdef Py_ssize_t count, i
+    while draws:
+        count = min(draws, <Py_ssize_t>BATCH)
+        state, lowest = stream[0], samples
+        for i in range(count):
+            state += GOLDEN
+            products[i] = (mix(state) >> 32) * samples
+            lowest = min(lowest, products[i] & 0xFFFFFFFFU)
+        if lowest < samples:
+            for i in range(count):
+                products[i] = <uint64_t>next_below(stream, samples) << 32
+        else:
+            stream[0] = state
+        for i in range(count):
+            times[products[i] >> 32] += 1
+        draws -= count
 
 
 cdef Py_ssize_t draw_members(Grower* grower) noexcept nogil:
@@ -58,7 +85,7 @@ cdef Py_ssize_t draw_members(Grower* grower) noexcept nogil:
     cdef const double* given = grower.given_weights
     cdef uint32_t* times = grower.times_drawn
     cdef double* weights = grower.weights
-    cdef Member* members = grower.members[0]
+    cdef Member* members = grower.members
     cdef uint64_t stream = grower.stream
     cdef double total = 0
     if not grower.draws:
@@ -70,16 +97,14 @@ cdef Py_ssize_t draw_members(Grower* grower) noexcept nogil:
             for i in range(samples):
                 total += given[i]
                 weights[i] = total
-            for i in range(grower.draws):
+            for _ in range(grower.draws):
                 times[first_above(weights, samples, (next_bits(&stream) >> 11) * 2.0 ** -53 * total)] += 1
         else:
-            for i in range(grower.draws):
-                times[next_below(&stream, <uint32_t>samples)] += 1
+            draw_evenly(&stream, grower.draws, <uint32_t>samples, times)
         for i in range(samples):
             weights[i] = <int>times[i]
     for i in range(samples):
-        members[size].sample = <uint32_t>i
-        members[size].row = <uint32_t>grower.rows[i]
+        members[size] = grower.everyone[i]
         size += weights[i] > 0
     grower.stream = stream
     return size
@@ -124,7 +149,7 @@ cdef bint set_fixed_point(Grower* grower, Branch* branch) noexcept nogil:
     branch.totals.sum = sum
     branch.totals.tally = tally
     branch.scale.least_spread = (high - low) / 128
-    branch.scale.least_weight = weight_of(&grower.search, tally) // size // 16
+    branch.scale.least_weight = weight_of(&grower.search, branch.totals) // size // 16
     branch.scale.gain_unit = 1 / y_unit / y_unit / weight_unit
     return True
 
@@ -134,7 +159,7 @@ cdef inline bint resolves(const Grower* grower, const Branch* branch) noexcept n
     cdef const Search* search = &grower.search
     cdef double first = grower.y[search.members[0].sample]
     cdef Py_ssize_t i
-    if branch.depth and weight_of(search, branch.totals.tally) >= branch.scale.least_weight * search.size:
+    if branch.depth and weight_of(search, branch.totals) >= branch.scale.least_weight * search.size:
         for i in range(1, search.size):
             if fabs(grower.y[search.members[i].sample] - first) > branch.scale.least_spread:
                 return True
@@ -176,21 +201,18 @@ cdef inline bint find_split(Grower* grower) noexcept nogil:
         start, stop = stop, stop + 1
 
 
-cdef inline uint32_t part_members(const Search* search, Split split, Member* parted) noexcept nogil:
-    """Write the left members and then the right ones, in order. Return the lowest code on the right."""
+cdef inline void part_members(const Search* search, Split split, Member* set_aside) noexcept nogil:
+    """Put the members that go left before the others, keeping their order."""
     cdef const uint32_t* codes = search.codes + split.column
-    cdef const Member* members = search.members
-    cdef Py_ssize_t left = 0, right = split.left.tally >> search.weight_bits, stride = search.columns, i
-    cdef Py_ssize_t goes_right
-    cdef uint32_t gap = 0xFFFFFFFFU, code
-    for i in range(search.size):
-        code = codes[members[i].row * stride]
-        goes_right = code > split.code
-        parted[left + ((right - left) & -goes_right)] = members[i]
-        right += goes_right
-        left += 1 - goes_right
-        gap = min(gap, <uint32_t>(code - split.code - 1))  # codes on the left wrap round to the top
-    return split.code + 1 + gap
+    cdef Member* members = search.members
+    cdef Py_ssize_t size = search.size, left = 0, i
+    cdef Member member
+    for i in range(size):
+        member = members[i]
+        members[left] = member
+        set_aside[i - left] = member
+        left += codes[member.offset] < split.first_right
+    memcpy(members + left, set_aside, (size - left) * sizeof(Member))
 
 
 cdef inline double mean_response(const Grower* grower) noexcept nogil:
@@ -212,7 +234,7 @@ cdef uint32_t grow_tree(Grower* grower, Node* nodes, double* gains) noexcept nog
     cdef Node* node
     cdef const float* levels
     cdef Py_ssize_t waiting = 0, c
-    cdef uint32_t used = 1, next_code
+    cdef uint32_t used = 1
     cdef double weight
     for c in range(search.columns):
         grower.column_order[c] = <uint32_t>c
@@ -220,8 +242,8 @@ cdef uint32_t grow_tree(Grower* grower, Node* nodes, double* gains) noexcept nog
     branch.totals.tally = <uint64_t>draw_members(grower) << search.weight_bits
     while True:
         node = nodes + branch.node
-        search.members = grower.members[branch.depth & 1] + branch.start
-        search.size = branch.totals.tally >> search.weight_bits
+        search.members = grower.members + branch.start
+        search.size = rows_of(search, branch.totals)
         if (
             search.size >= grower.least_split
             and branch.depth < grower.max_depth
@@ -231,19 +253,19 @@ cdef uint32_t grow_tree(Grower* grower, Node* nodes, double* gains) noexcept nog
             if find_split(grower):
                 split = best_split(search)
                 branch.depth += 1
-                next_code = part_members(search, split, grower.members[branch.depth & 1] + branch.start)
+                part_members(search, split, grower.set_aside)
                 levels = grower.levels + search.level_starts[split.column]
-                node.number = (<double>levels[split.code] + <double>levels[next_code]) / 2
+                node.number = (<double>levels[split.last_left] + <double>levels[split.first_right]) / 2
                 node.column = split.column
-                node.left = used
-                weight = as_double(weight_of(search, branch.totals.tally))
+                node.to_left = used - branch.node
+                weight = as_double(weight_of(search, branch.totals))
                 gains[split.column] += branch.scale.gain_unit / weight * gain(
-                    as_double(split.left.sum), as_double(weight_of(search, split.left.tally)),
+                    as_double(split.left.sum), as_double(weight_of(search, split.left)),
                     as_double(branch.totals.sum), weight,
                 )
                 pending[waiting] = branch
                 pending[waiting].node = used + 1
-                pending[waiting].start += split.left.tally >> search.weight_bits
+                pending[waiting].start += rows_of(search, split.left)
                 pending[waiting].totals.sum -= split.left.sum
                 pending[waiting].totals.tally -= split.left.tally
                 waiting += 1
@@ -252,7 +274,8 @@ cdef uint32_t grow_tree(Grower* grower, Node* nodes, double* gains) noexcept nog
                 used += 2
                 continue
         node.number = mean_response(grower)
-        node.column = node.left = 0
+        node.column = <uint32_t>search.columns
+        node.to_left = 0
         if not waiting:
             return used
         waiting -= 1
@@ -269,16 +292,16 @@ cdef void* reserve(list owned, Py_ssize_t count, Py_ssize_t itemsize) except NUL
 cdef void reserve_scratch(Grower* grower, list owned, Py_ssize_t most_levels) except *:
     cdef Search* search = &grower.search
     cdef Py_ssize_t samples = grower.samples, side
-    cdef Py_ssize_t bins = max(min(most_levels, LEVELS_PER_ROW * samples), <Py_ssize_t>SMALL_NODE) + LANES
+    cdef Py_ssize_t bins = max(min(most_levels, LEVELS_PER_ROW * samples), WIDE * WIDE_LEVELS) + LANES
     for side in range(2):
-        grower.members[side] = <Member*>reserve(owned, samples, sizeof(Member))
-        search.candidates[side].sums = <uint64_t*>reserve(owned, bins, sizeof(uint64_t))
-        search.candidates[side].tallies = <uint64_t*>reserve(owned, bins, sizeof(uint64_t))
+        search.candidates[side].lefts = <Totals*>reserve(owned, bins, sizeof(Totals))
         search.candidates[side].ranks = <uint32_t*>reserve(owned, samples, sizeof(uint32_t))
     search.present = <uint64_t*>reserve(owned, bins, sizeof(uint64_t))
     search.present_before = <uint32_t*>reserve(owned, bins, sizeof(uint32_t))
-    bins = max(bins, TOGETHER * SHORT)
     search.bins = <Totals*>memset(reserve(owned, bins, sizeof(Totals)), 0, bins * sizeof(Totals))
+    grower.everyone = <Member*>reserve(owned, samples, sizeof(Member))
+    grower.members = <Member*>reserve(owned, samples, sizeof(Member))
+    grower.set_aside = <Member*>reserve(owned, samples, sizeof(Member))
     search.node_codes = <uint32_t*>reserve(owned, samples, sizeof(uint32_t))
     grower.shares = <Totals*>reserve(owned, samples, sizeof(Totals))
     search.shares = grower.shares
@@ -302,17 +325,15 @@ def grow(
     """
     cdef Grower grower
     cdef Py_ssize_t samples = rows.shape[0], used = 0, tree, i
-    cdef int count_bits = int(samples).bit_length()
     cdef list owned = []
     memset(&grower, 0, sizeof(Grower))
     grower.search.codes = &codes[0, 0]
     grower.search.level_starts = &level_starts[0]
     grower.search.columns = codes.shape[1]
     grower.search.least_leaf = min_samples_leaf
-    grower.search.weight_bits = min(52, 64 - count_bits)
-    grower.search.count_mask = (1ULL << count_bits) - 1
+    grower.search.row_bits = int(samples).bit_length()
+    grower.search.weight_bits = min(52, 64 - grower.search.row_bits)
     grower.levels = &levels[0]
-    grower.rows = &rows[0]
     grower.y = &y[0]
     if weights is not None:
         grower.given_weights = &weights[0]
@@ -328,6 +349,8 @@ def grow(
     grown = np.empty((stop - start) * 2 * most_leaves, NODE)
     cdef Node[::1] nodes = grown
     with nogil:
+        for i in range(samples):
+            grower.everyone[i] = Member(<uint32_t>(rows[i] * codes.shape[1]), <uint32_t>i)
         for tree in range(start, stop):
             grower.stream = open_stream(key, tree)
             sizes[tree] = grow_tree(&grower, &nodes[used], &gains[tree, 0])

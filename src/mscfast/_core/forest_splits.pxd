@@ -2,22 +2,43 @@
 #
 # A candidate split is known by the totals of the rows on its left. There are three ways to get them:
 #
-# - a small node compares every pair of rows;
-# - a column with few levels for the node's size fills a histogram with one bin a level;
-# - any other column is first ranked within the node, and fills one bin a rank.
+# - columns with few levels for the node's size fill histograms with one bin a level;
+# - otherwise a small node compares every pair of rows;
+# - and a large one ranks the column within the node, and fills one bin a rank.
 #
 # Totals are integers, so they do not depend on the order of adding, and all three ways pick the same split.
+# Up to WIDE columns are tried side by side, so that running sums go down the lanes of a vector.
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from mscfast._core.forest_nodes cimport count_bits
+
+
+cdef extern from "forest_quads.h" nogil:
+    ctypedef struct Quad "msc_quad":  # WIDE totals, or WIDE codes
+        pass
+    Quad load "msc_quad_load"(const void* totals)
+    void store "msc_quad_store"(void* totals, Quad quad)
+    Quad zeros "msc_quad_zero"()
+    Quad add "msc_quad_add"(Quad a, Quad b)
+    Quad repeated "msc_quad_repeat"(const void* totals)
+    Quad quad_of_codes "msc_quad_codes"(uint32_t a, uint32_t b, uint32_t c, uint32_t d)
+    Quad add_if_at_most "msc_quad_add_if_at_most"(Quad sums, Quad share, Quad code, Quad limit)
+
 
 cdef enum:
     LANES = 8  # candidates are scored in whole vectors of this many
-    SMALL_NODE = 32  # the most rows that are compared in pairs
+    WIDE = 4
+    WIDE_LEVELS = 512  # the most levels for histograms side by side to stay in the nearest cache
+    SMALL_NODE = 48  # the most rows that are compared in pairs
     LEVELS_PER_ROW = 4  # beyond this, scanning empty bins costs more than ranking
-    TOGETHER = 4  # how many short histograms one pass over the rows fills
-    SHORT = 264  # the bins of a short histogram; not a power of two, so that they share no cache sets
+
+
+cdef enum Way:
+    BY_LEVEL
+    BY_PAIRS
+    BY_RANK
 
 
 cdef struct Totals:
@@ -26,14 +47,16 @@ cdef struct Totals:
 
 
 cdef struct Member:
-    uint32_t sample  # position among the training rows
-    uint32_t row  # position in the table
+    uint32_t offset  # of its row in the codes
+    uint32_t sample  # its position among the training rows
 
 
 cdef struct Candidates:
-    uint64_t* sums
-    uint64_t* tallies
-    uint32_t* ranks  # each member's bin, if the column was ranked
+    Way way
+    const uint32_t* columns
+    Py_ssize_t width
+    Totals* lefts  # candidates x width
+    uint32_t* ranks  # each member's candidate, BY_RANK
 
 
 cdef struct Search:
@@ -41,17 +64,16 @@ cdef struct Search:
     const uint32_t* codes  # rows x columns
     const Py_ssize_t* level_starts
     Py_ssize_t columns
-    uint64_t least_leaf
+    Py_ssize_t least_leaf
+    int row_bits  # enough for the number of training rows
     int weight_bits
-    uint64_t count_mask  # all ones, and at least the number of training rows
     # The node.
-    const Member* members
+    Member* members
     Py_ssize_t size
     Totals totals
     const Totals* shares  # by sample
-    # The best split so far: its score (0 for none), column and candidates.
+    # The best score so far (0 for none). One set of candidates holds it, and the other is spare.
     int64_t score
-    uint32_t column
     int kept
     Candidates candidates[2]
     # Scratch. The bins are all zero between uses.
@@ -63,8 +85,12 @@ cdef struct Search:
 
 cdef struct Split:
     uint32_t column
-    uint32_t code  # the highest that goes left
+    uint32_t last_left  # the codes on either side of the threshold
+    uint32_t first_right
     Totals left
+
+
+ctypedef void (*Attempt)(Search*, const uint32_t*, int) noexcept nogil
 
 
 cdef inline double from_bits(uint64_t bits) noexcept nogil:
@@ -89,19 +115,16 @@ cdef inline uint64_t as_whole(double value) noexcept nogil:
     return to_bits(value + 4503599627370496.0) ^ 0x4330000000000000ULL
 
 
-cdef inline uint32_t count_bits(uint64_t word) noexcept nogil:
-    """Count the ones. Compilers know this form, and use the instruction where there is one."""
-    word -= (word >> 1) & 0x5555555555555555ULL
-    word = (word & 0x3333333333333333ULL) + ((word >> 2) & 0x3333333333333333ULL)
-    return <uint32_t>((((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0FULL) * 0x0101010101010101ULL) >> 56)
-
-
 cdef inline Py_ssize_t whole_vectors(Py_ssize_t count) noexcept nogil:
     return (count + LANES - 1) & -LANES
 
 
-cdef inline uint64_t weight_of(const Search* search, uint64_t tally) noexcept nogil:
-    return tally & ((1ULL << search.weight_bits) - 1)
+cdef inline Py_ssize_t rows_of(const Search* search, Totals totals) noexcept nogil:
+    return totals.tally >> search.weight_bits
+
+
+cdef inline uint64_t weight_of(const Search* search, Totals totals) noexcept nogil:
+    return totals.tally & ((1ULL << search.weight_bits) - 1)
 
 
 cdef inline Py_ssize_t level_count(const Search* search, uint32_t column) noexcept nogil:
@@ -109,11 +132,15 @@ cdef inline Py_ssize_t level_count(const Search* search, uint32_t column) noexce
 
 
 cdef inline uint32_t code_of(const Search* search, Py_ssize_t member, uint32_t column) noexcept nogil:
-    return search.codes[search.members[member].row * search.columns + column]
+    return (search.codes + column)[search.members[member].offset]
 
 
-cdef inline bint needs_ranking(const Search* search, uint32_t column) noexcept nogil:
-    return level_count(search, column) > LEVELS_PER_ROW * search.size
+cdef inline Candidates* spare(Search* search, Way way, const uint32_t* columns, int width) noexcept nogil:
+    cdef Candidates* candidates = &search.candidates[1 - search.kept]
+    candidates.way = way
+    candidates.columns = columns
+    candidates.width = width
+    return candidates
 
 
 cdef inline double gain(double left_sum, double left_weight, double sum, double weight) noexcept nogil:
@@ -123,57 +150,54 @@ cdef inline double gain(double left_sum, double left_weight, double sum, double 
     return contrast * contrast / (left_weight * right_weight)
 
 
-cdef inline void score_candidates(Search* search, uint32_t column, Py_ssize_t count) noexcept nogil:
-    """Score the spare set of candidates, and keep it if it holds a better split than any so far.
+cdef inline void score_spare(Search* search, Py_ssize_t count) noexcept nogil:
+    """Score `count` spare candidates, in whole vectors, and keep them if one beats the best so far.
 
-    A score is the gain's bit pattern, which orders as the gain does, with the complement of the number of
-    rows on the left in its last bits. One maximum thus finds the best gain and its lowest threshold.
+    A score is the gain's bit pattern, which orders as the gain does. Its last bits give way to the complement
+    of the column's lane and of the rows on the left. One maximum thus finds the best gain, and among equals
+    the first column and the lowest threshold.
     """
-    cdef const uint64_t* sums = search.candidates[1 - search.kept].sums
-    cdef const uint64_t* tallies = search.candidates[1 - search.kept].tallies
-    cdef double sum = as_double(search.totals.sum), weight = as_double(weight_of(search, search.totals.tally))
-    cdef int64_t fewest = search.least_leaf, most = search.size - search.least_leaf
-    cdef int64_t mask = search.count_mask, best = 0, score, rows
-    cdef uint64_t weight_bits = search.weight_bits
+    cdef const Totals* lefts = search.candidates[1 - search.kept].lefts
+    cdef double sum = as_double(search.totals.sum), weight = as_double(weight_of(search, search.totals))
+    cdef int64_t fewest = search.least_leaf, most = search.size - search.least_leaf, best = 0, score, rows
+    cdef int64_t one_lane = 1LL << search.row_bits, place_mask = WIDE * one_lane - 1, lane = 0
+    cdef int64_t lane_mask = (search.candidates[1 - search.kept].width - 1) * one_lane
     cdef Py_ssize_t k
     for k in range(whole_vectors(count)):
-        rows = tallies[k] >> weight_bits
-        score = to_bits(gain(as_double(sums[k]), as_double(weight_of(search, tallies[k])), sum, weight))
-        score = ((score | mask) - rows) & -<int64_t>((rows >= fewest) & (rows <= most))
-        best = max(best, score)
-    cdef bint better = (best != 0) & ((search.score == 0) | ((best | mask) > (search.score | mask)))
-    search.score = best if better else search.score
-    search.column = column if better else search.column
-    search.kept ^= better
+        rows = rows_of(search, lefts[k])
+        score = to_bits(gain(as_double(lefts[k].sum), as_double(weight_of(search, lefts[k])), sum, weight))
+        score = (score | place_mask) ^ (lane & lane_mask | rows)
+        best = max(best, score & -<int64_t>((rows >= fewest) & (rows <= most)))
+        lane += one_lane
+    cdef int64_t better = (best & ~place_mask > search.score) | (search.score == 0)
+    search.score ^= (search.score ^ best) & -better
+    search.kept ^= <int>better
 
 
-cdef inline void try_pairs(Search* search, const uint32_t* columns, Py_ssize_t count) noexcept nogil:
+cdef inline void try_pairs(Search* search, const uint32_t* columns, int count) noexcept nogil:
     """Try columns of a small node. Candidate i has on its left every member whose code is at most i's."""
-    cdef uint64_t own_sums[SMALL_NODE]
-    cdef uint64_t own_tallies[SMALL_NODE]
-    cdef int64_t codes[SMALL_NODE]
-    cdef uint64_t* sums
-    cdef uint64_t* tallies
-    cdef uint64_t sum, tally, is_left
-    cdef Py_ssize_t size = search.size, c, i, j
-    memset(codes, 0xFF, sizeof(codes))
+    cdef Totals* lefts = spare(search, BY_PAIRS, columns, WIDE).lefts
+    cdef Totals shares[SMALL_NODE]
+    cdef Quad codes[SMALL_NODE + 1]
+    cdef const uint32_t* starts[WIDE]
+    cdef Py_ssize_t size = search.size, offset, i, j
+    cdef Quad share, first, second
+    for i in range(WIDE):
+        starts[i] = search.codes + columns[min(i, count - 1)]
     for i in range(size):
-        own_sums[i] = search.shares[search.members[i].sample].sum
-        own_tallies[i] = search.shares[search.members[i].sample].tally
-    for c in range(count):
-        for i in range(size):
-            codes[i] = code_of(search, i, columns[c])
-        sums = search.candidates[1 - search.kept].sums
-        tallies = search.candidates[1 - search.kept].tallies
-        for i in range(whole_vectors(size)):
-            sum = tally = 0
-            for j in range(size):
-                is_left = -<uint64_t>(codes[j] <= codes[i])
-                sum += own_sums[j] & is_left
-                tally += own_tallies[j] & is_left
-            sums[i] = sum
-            tallies[i] = tally
-        score_candidates(search, columns[c], size)
+        shares[i] = search.shares[search.members[i].sample]
+        offset = search.members[i].offset
+        codes[i] = quad_of_codes(starts[0][offset], starts[1][offset], starts[2][offset], starts[3][offset])
+    codes[size] = codes[0]
+    for i in range(0, size, 2):
+        first = second = zeros()
+        for j in range(size):
+            share = repeated(shares + j)
+            first = add_if_at_most(first, share, codes[j], codes[i])
+            second = add_if_at_most(second, share, codes[j], codes[i + 1])
+        store(lefts + i * WIDE, first)
+        store(lefts + (i + 1) * WIDE, second)
+    score_spare(search, size * WIDE)
 
 
 cdef inline void add_to(Totals* bin, Totals share) noexcept nogil:
@@ -181,70 +205,75 @@ cdef inline void add_to(Totals* bin, Totals share) noexcept nogil:
     bin.tally += share.tally
 
 
-cdef inline void score_bins(Search* search, uint32_t column, Totals* bins, Py_ssize_t count) noexcept nogil:
-    """Turn a histogram into candidates, one a bin, score them, and empty the histogram."""
-    cdef uint64_t* sums = search.candidates[1 - search.kept].sums
-    cdef uint64_t* tallies = search.candidates[1 - search.kept].tallies
-    cdef uint64_t sum = 0, tally = 0
-    cdef Py_ssize_t k
-    for k in range(whole_vectors(count)):
-        sum += bins[k].sum
-        tally += bins[k].tally
-        sums[k] = sum
-        tallies[k] = tally
-    memset(bins, 0, count * sizeof(Totals))
-    score_candidates(search, column, count)
+cdef inline void score_bins(Search* search, Py_ssize_t count, int width) noexcept nogil:
+    """Turn `count` x `width` bins into spare candidates, score them, and empty the bins."""
+    cdef Totals* lefts = search.candidates[1 - search.kept].lefts
+    cdef Totals* bins = search.bins
+    cdef Quad quad = zeros()
+    cdef Totals running = Totals(0, 0)
+    cdef Py_ssize_t k, c
+    for k in range(whole_vectors(count * width) // WIDE):
+        if width == WIDE:
+            quad = add(quad, load(bins + k * WIDE))
+            store(lefts + k * WIDE, quad)
+        else:
+            for c in range(WIDE):
+                add_to(&running, bins[k * WIDE + c])
+                lefts[k * WIDE + c] = running
+        store(bins + k * WIDE, zeros())
+    score_spare(search, count * width)
 
 
-cdef inline void fill_bins(const Search* search, const uint32_t* columns, int count) noexcept nogil:
-    """Fill `count` histograms in one pass. Called with a constant, so that the inner loop unrolls."""
-    cdef const uint32_t* codes[TOGETHER]
+cdef inline void fill_bins(Search* search, const uint32_t* columns, int count, int width) noexcept nogil:
+    """Fill `count` histograms in one pass. Called with constants, so that the inner loop unrolls."""
+    cdef const uint32_t* starts[WIDE]
     cdef const Member* members = search.members
     cdef const Totals* shares = search.shares
-    cdef Totals* bins = search.bins
+    cdef char* bins = <char*>search.bins  # counted in bytes, which saves an instruction in each update
     cdef Totals share
-    cdef Py_ssize_t stride = search.columns, offset, i
-    cdef int c
+    cdef Py_ssize_t offset, i, c
     for c in range(count):
-        codes[c] = search.codes + columns[c]
+        starts[c] = search.codes + columns[c]
     for i in range(search.size):
         share = shares[members[i].sample]
-        offset = members[i].row * stride
+        offset = members[i].offset
         for c in range(count):
-            add_to(bins + c * SHORT + codes[c][offset], share)
+            add_to(<Totals*>(bins + starts[c][offset] * (width * sizeof(Totals))) + c, share)
 
 
-cdef inline void try_histograms(Search* search, const uint32_t* columns, int count) noexcept nogil:
-    cdef int c
-    if count == 1:
-        fill_bins(search, columns, 1)
-    elif count == 2:
-        fill_bins(search, columns, 2)
-    elif count == 3:
-        fill_bins(search, columns, 3)
-    else:
-        fill_bins(search, columns, TOGETHER)
+cdef inline Py_ssize_t most_levels(const Search* search, const uint32_t* columns, int count) noexcept nogil:
+    cdef Py_ssize_t most = 0, c
     for c in range(count):
-        score_bins(search, columns[c], search.bins + c * SHORT, level_count(search, columns[c]))
+        most = max(most, level_count(search, columns[c]))
+    return most
 
 
-cdef inline void try_ranked(Search* search, uint32_t column) noexcept nogil:
-    """Rank the members without sorting them, and try the histogram of their ranks.
+cdef inline void try_levels(Search* search, const uint32_t* columns, int count) noexcept nogil:
+    cdef int width = 1 if count == 1 else WIDE
+    spare(search, BY_LEVEL, columns, width)
+    if count == 1:
+        fill_bins(search, columns, 1, 1)
+    elif count == 2:
+        fill_bins(search, columns, 2, WIDE)
+    elif count == 3:
+        fill_bins(search, columns, 3, WIDE)
+    else:
+        fill_bins(search, columns, WIDE, WIDE)
+    score_bins(search, most_levels(search, columns, count), width)
+
+
+cdef inline Py_ssize_t rank_members(const Search* search, uint32_t column, uint32_t* ranks) noexcept nogil:
+    """Rank the members' codes without sorting them, and return the number of distinct ones.
 
     The codes that are present are marked in a bit set; a code's rank is the number of marks before its own.
     Where that set would be mostly empty, the leading bits of the codes are ranked first, and six more bits
     in each further round, so that the time is linear in the size of the node.
     """
-    cdef uint32_t* ranks = search.candidates[1 - search.kept].ranks
     cdef uint32_t* codes = search.node_codes
     cdef uint64_t* present = search.present
     cdef uint32_t* before = search.present_before
-    cdef const Member* members = search.members
-    cdef const Totals* shares = search.shares
-    cdef Totals* bins = search.bins
     cdef Py_ssize_t size = search.size, highest = level_count(search, column) - 1, words, i
-    cdef uint32_t distinct
-    cdef int shift = 6
+    cdef uint32_t distinct, shift = 6
     while highest >> shift >= LEVELS_PER_ROW * size:
         shift += 6
     for i in range(size):
@@ -264,47 +293,71 @@ cdef inline void try_ranked(Search* search, uint32_t column) noexcept nogil:
         for i in range(size):
             ranks[i] = before[ranks[i]] + count_bits(present[ranks[i]] << (~(codes[i] >> shift) & 63)) - 1
         words = distinct
-    for i in range(size):
-        add_to(bins + ranks[i], shares[members[i].sample])
-    score_bins(search, column, bins, words)
+    return words
+
+
+cdef inline void try_each(Search* search, const uint32_t* columns, int count) noexcept nogil:
+    """Try columns with many levels, one at a time."""
+    cdef const Member* members = search.members
+    cdef const Totals* shares = search.shares
+    cdef Totals* bins = search.bins
+    cdef uint32_t* ranks
+    cdef Py_ssize_t distinct, c, i
+    for c in range(count):
+        if level_count(search, columns[c]) <= LEVELS_PER_ROW * search.size:
+            try_levels(search, columns + c, 1)
+            continue
+        ranks = spare(search, BY_RANK, columns + c, 1).ranks
+        distinct = rank_members(search, columns[c], ranks)
+        for i in range(search.size):
+            add_to(bins + ranks[i], shares[members[i].sample])
+        score_bins(search, distinct, 1)
 
 
 cdef inline void try_columns(Search* search, const uint32_t* columns, Py_ssize_t count) noexcept nogil:
     """Try the columns in order. Among equal gains the first column wins."""
-    cdef Py_ssize_t short = min(<Py_ssize_t>SHORT, LEVELS_PER_ROW * search.size), c = 0
-    cdef int run
-    if search.size <= SMALL_NODE:
-        try_pairs(search, columns, count)
-        return
-    while c < count:
-        run = 0
-        while run < TOGETHER and c + run < count and level_count(search, columns[c + run]) <= short:
-            run += 1
-        run = max(run, 1)
-        if needs_ranking(search, columns[c]):
-            try_ranked(search, columns[c])
-        else:
-            try_histograms(search, columns + c, run)
-        c += run
+    cdef Py_ssize_t few = min(<Py_ssize_t>WIDE_LEVELS, search.size * search.size // 4)
+    cdef Attempt otherwise = try_pairs if search.size <= SMALL_NODE else try_each, attempt
+    cdef int some
+    while count:
+        some = <int>min(count, <Py_ssize_t>WIDE)
+        attempt = try_levels if most_levels(search, columns, some) <= few else otherwise
+        attempt(search, columns, some)
+        columns += some
+        count -= some
+
+
+cdef inline uint32_t code_with_rank(const Search* search, uint32_t column, Py_ssize_t rank) noexcept nogil:
+    cdef const uint32_t* ranks = search.candidates[search.kept].ranks
+    cdef Py_ssize_t member = 0
+    while ranks[member] != rank:
+        member += 1
+    return code_of(search, member, column)
 
 
 cdef inline Split best_split(const Search* search) noexcept nogil:
     """Return the split that has the best score, which must not be 0."""
     cdef const Candidates* kept = &search.candidates[search.kept]
-    cdef uint64_t rows = ~search.score & search.count_mask
-    cdef Py_ssize_t k = 0, member = 0
+    cdef Py_ssize_t lane = (~search.score >> search.row_bits) & (WIDE - 1), k = 0, i
+    cdef Py_ssize_t rows = ~search.score & ((1LL << search.row_bits) - 1)
+    cdef const Totals* lefts = kept.lefts + lane
+    cdef uint32_t gap = 0xFFFFFFFFU
     cdef Split split
-    while kept.tallies[k] >> search.weight_bits != rows:
+    while rows_of(search, lefts[k * kept.width]) != rows:
         k += 1
-    split.column = search.column
-    split.left.sum = kept.sums[k]
-    split.left.tally = kept.tallies[k]
-    if search.size <= SMALL_NODE:
-        split.code = code_of(search, k, search.column)
-    elif needs_ranking(search, search.column):
-        while kept.ranks[member] != k:
-            member += 1
-        split.code = code_of(search, member, search.column)
+    split.column = kept.columns[lane]
+    split.left = lefts[k * kept.width]
+    if kept.way == BY_LEVEL:
+        split.last_left = <uint32_t>k
+        while rows_of(search, lefts[k * kept.width]) == rows:
+            k += 1
+        split.first_right = <uint32_t>k
+    elif kept.way == BY_RANK:
+        split.last_left = code_with_rank(search, split.column, k)
+        split.first_right = code_with_rank(search, split.column, k + 1)
     else:
-        split.code = <uint32_t>k
+        split.last_left = code_of(search, k, split.column)
+        for i in range(search.size):  # codes on the left wrap round to the top
+            gap = min(gap, <uint32_t>(code_of(search, i, split.column) - split.last_left - 1))
+        split.first_right = split.last_left + 1 + gap
     return split

@@ -7,6 +7,7 @@ kernels = {
   'palette': 'avx512',
   'recolour': 'avx512',
   'scramble': 'baseline',
+  'forest_codes': 'baseline',
   'forest_grow': 'avx512',
   'forest_walk': 'avx512',
   'bootstrap': 'avx512',
@@ -19,6 +20,8 @@ kernels = {
   'gradients': 'avx2',
   'resize': 'avx512',
   'rings': 'avx2',
+  'forest_shuffle': 'avx512',
+  'forest_walk': 'baseline',
   'fit': 'avx512',
 }
 

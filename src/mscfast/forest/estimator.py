@@ -124,7 +124,8 @@ class RandomForestRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
         trees, out_of_bag = grow_trees(table, chosen, response, weights, settings)
 
         for stale in ("feature_names_in_", "oob_prediction_", "oob_score_"):
-            vars(self).pop(stale, None)
+            if hasattr(self, stale):
+                delattr(self, stale)
         self.trees_, self.n_features_in_ = trees, columns
         if table.names:
             self.feature_names_in_ = np.array(table.names, dtype=object)

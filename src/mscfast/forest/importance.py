@@ -120,9 +120,7 @@ def permutation_importance(
 
     if is_forest:
         predicted = model.trees_.predict(table, workers)
-        rises = model.trees_.shuffled_losses(
-            table, response, predicted, positions, shuffles, squared, workers
-        )
+        rises = model.trees_.shuffled_losses(table, response, positions, shuffles, squared, workers)
     else:
         predicted = predict_with(model, table, {})
         rises = np.empty((len(positions), n_repeats))

@@ -35,7 +35,7 @@ def column_index(column: Column, names: Sequence[str] | None, count: int) -> int
     return names.index(column)
 
 
-def finite_singles(values: NDArray[Any], labels: Sequence[object] | None) -> Singles:
+def _finite_singles(values: NDArray[Any], labels: Sequence[object] | None) -> Singles:
     """Round a table to float32, as scikit-learn's trees do, and name the columns that are not finite."""
     with np.errstate(over="ignore"):
         singles = np.ascontiguousarray(values, dtype=np.float32)
@@ -62,7 +62,7 @@ def predictors(X: ArrayLike) -> Singles:
             raise InputError(f"X must hold numbers, but column {listing(text)} does not: {error}") from error
         raise InputError(str(error)) from error
     whole_number("The number of rows", len(values), high=MAX_ROWS)
-    return finite_singles(values, column_names(X))
+    return _finite_singles(values, column_names(X))
 
 
 def chosen_rows(rows: ArrayLike | None, count: int) -> Indices:
@@ -80,7 +80,7 @@ def chosen_rows(rows: ArrayLike | None, count: int) -> Indices:
     return chosen.astype(np.intp)
 
 
-def one_per_row(name: str, values: ArrayLike, count: int) -> Floats:
+def _one_per_row(name: str, values: ArrayLike, count: int) -> Floats:
     """Return a vector with an entry for each of ``count`` rows."""
     vector = float_array(name, values if hasattr(values, "iloc") else np.asarray(values))
     if len(vector) != count:
@@ -90,7 +90,7 @@ def one_per_row(name: str, values: ArrayLike, count: int) -> Floats:
 
 def responses(y: ArrayLike, rows: Indices, count: int) -> Floats:
     """Return the responses of ``rows``. The others are not looked at."""
-    chosen = one_per_row("y", y, count)[rows]
+    chosen = _one_per_row("y", y, count)[rows]
     usable = np.abs(chosen) <= MAX_RESPONSE
     if not usable.all():
         raise InputError(
@@ -102,7 +102,7 @@ def responses(y: ArrayLike, rows: Indices, count: int) -> Floats:
 def row_weights(sample_weight: ArrayLike, rows: Indices, count: int) -> Floats:
     """Return the weights of ``rows``. One number stands for all of them."""
     spread = np.full(count, sample_weight) if np.isscalar(sample_weight) else sample_weight
-    weights = one_per_row("sample_weight", spread, count)[rows]
+    weights = _one_per_row("sample_weight", spread, count)[rows]
     usable = (weights >= 0) & (weights <= MAX_RESPONSE)
     if not usable.all():
         row = usable.argmin()

@@ -1,6 +1,8 @@
 """Grown trees, and the calls into the kernels that grow and walk them. Arguments are already checked."""
 
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from math import ceil, log2
 
 import numpy as np
@@ -21,6 +23,11 @@ def _chunk(total: int, most: float, workers: int | None) -> int:
     return ceil(min(most, total if threads == 1 else total / (8 * threads)))
 
 
+def _row_chunk(rows: int, width: int, workers: int | None) -> int:
+    """Return enough rows to make up for reading each tree, but few enough for ``width`` doubles a row."""
+    return ceil(min(max(512, _chunk(rows, 8192, workers)), 1e6 / width))
+
+
 @dataclass(frozen=True, eq=False)
 class Trees(Versioned):
     """The trees of a forest, end to end.
@@ -28,8 +35,8 @@ class Trees(Versioned):
     Attributes
     ----------
     nodes : structured array
-        A split has its ``column``, its threshold as ``number``, and its ``left`` child, counted from the
-        tree's root; the right child follows the left. A leaf has ``left`` 0 and its prediction as ``number``.
+        A split has its ``column`` and its threshold as ``number``. Its left child lies ``to_left`` nodes
+        further on, and the right child next. A leaf has ``to_left`` 0 and its prediction as ``number``.
     roots : array
         Where each tree starts in ``nodes``.
     gains : array, trees × columns
@@ -44,12 +51,12 @@ class Trees(Versioned):
         self, values: Singles, workers: int | None, voters: NDArray[np.uint8] | None = None
     ) -> Floats:
         """Average over all trees, or over those that ``voters[tree, row]`` marks (NaN if there is none)."""
-        sums = np.zeros(len(values))
 
-        def work(start: int, stop: int) -> None:
-            _core.forest_walk.sum_leaves(self.nodes, self.roots, values, voters, start, stop, sums)
+        def work(start: int, stop: int) -> Floats:
+            marks = None if voters is None else voters[:, start:stop]
+            return _core.forest_walk.sum_leaves(self.nodes, self.roots, values[start:stop], marks)
 
-        map_chunks(work, len(values), max(512, _chunk(len(values), 8192, workers)), workers)
+        sums = np.concatenate(map_chunks(work, len(values), _row_chunk(*values.shape, workers), workers))
         if voters is None:
             return sums / len(self.roots)
         with np.errstate(invalid="ignore"):
@@ -61,9 +68,12 @@ class Trees(Versioned):
         sums = np.empty((len(values), len(points)))
 
         def work(start: int, stop: int) -> None:
-            _core.forest_walk.sum_curves(self.nodes, self.roots, values, column, points, start, stop, sums)
+            by_column = np.ascontiguousarray(values[start:stop].T)
+            _core.forest_walk.sum_curves(self.nodes, self.roots, by_column, column, points, sums[start:stop])
 
-        map_chunks(work, len(values), max(256, _chunk(len(values), 2048, workers)), workers)
+        map_chunks(
+            work, len(values), _row_chunk(len(values), values.shape[1] + len(points), workers), workers
+        )
         sums /= len(self.roots)
         return sums if np.array_equal(points, grid) else sums[:, places]
 
@@ -71,36 +81,20 @@ class Trees(Versioned):
         self,
         values: Singles,
         y: Floats,
-        predicted: Floats,
         groups: list[Indices],
         shuffles: NDArray[np.uint32],
         squared: bool,
         workers: int | None,
     ) -> Floats:
         """Return the rise in summed error for each group of columns and each shuffle of its rows."""
-        copies, block = int(_core.forest_walk.COPIES), 1024
-        shape = (len(groups), ceil(len(values) / block), ceil(len(shuffles) / copies))
-        rises = np.empty((*shape[:2], len(shuffles)))
-
-        def work(task: int, _: int) -> None:
-            group, part, batch = map(int, np.unravel_index(task, shape))
-            some = slice(batch * copies, (batch + 1) * copies)
-            start, stop = part * block, min((part + 1) * block, len(values))
-            rises[group, part, some] = _core.forest_walk.shuffled_losses(
-                self.nodes,
-                self.roots,
-                values,
-                y,
-                predicted,
-                groups[group],
-                shuffles[some],
-                squared,
-                start,
-                stop,
-            )
-
-        map_chunks(work, int(np.prod(shape)), 1, workers)
-        return np.asarray(rises.sum(axis=1))
+        word, block = int(_core.forest_shuffle.WORD), 128
+        rises = np.zeros((len(groups), len(shuffles)))
+        for group, shuffle in product(range(0, len(groups), word), range(0, len(shuffles), word)):
+            these, those = slice(group, group + word), slice(shuffle, shuffle + word)
+            arguments = self.nodes, self.roots, values, y, groups[these], shuffles[those], squared
+            work = partial(_core.forest_shuffle.shuffled_losses, *arguments)
+            rises[these, those] = sum(map_chunks(work, len(values), block, workers))
+        return rises
 
 
 def grow_trees(

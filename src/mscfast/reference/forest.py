@@ -152,9 +152,8 @@ def permutation_importance(
         table[:, group] = X[shuffle][:, group]
         return table
 
-    return score(X) - np.array(
-        [[score(shuffled(group, shuffle)) for shuffle in shuffles] for group in groups]
-    )
+    scores = [[score(shuffled(group, shuffle)) for shuffle in shuffles] for group in groups]
+    return np.asarray(score(X) - np.array(scores))
 
 
 def individual_curves(trees: Sequence[Split | float], X: Floats, column: int, grid: Floats) -> Floats:
