@@ -9,7 +9,6 @@ kernels = {
   'scramble': 'baseline',
   'forest_codes': 'baseline',
   'forest_grow': 'avx512',
-  'forest_walk': 'avx512',
   'bootstrap': 'avx512',
   'shuffles': 'avx512',
   'alexnet': 'avx512',
