@@ -4,7 +4,9 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memset
 
 from mscfast._core.bulk_draws cimport BATCH, draw_batch
-from mscfast._core.rank_sums cimport LANES, LINE, Weighting, correlation, on_line, row_of, sum_ranks
+from mscfast._core.rank_sums cimport (
+    LANES, LINE, Sums, Table, Weighting, correlation, on_line, row_of, sum_ranks,
+)
 from mscfast._core.streams cimport open_stream
 
 import numpy as np
@@ -217,9 +219,9 @@ cdef api int spearman_bootstrap(
     """
     cdef int32_t total[LANES]
     cdef double total_weight[LANES]
-    cdef double x_squares[LANES]
     cdef double y_squares[LANES]
-    cdef double products[LANES]
+    cdef Sums sums
+    cdef Table table
     cdef const int32_t* order
     cdef const int32_t* gaps
     cdef Py_ssize_t first, n_lanes, j, lane, n, n_gaps
@@ -235,6 +237,7 @@ cdef api int spearman_bootstrap(
         shift = fill_cells(&scratch, unit_of, bin_of, n_rows, n_bins)
         if shift == 0:
             return TOO_LARGE
+        table = Table(scratch.cells, shift, bin_of, scratch.bins)
         memset(scratch.kept, 1, n_rows)
         gaps, n_gaps = x_orders, 0
         for j in range(n_columns):
@@ -247,14 +250,12 @@ cdef api int spearman_bootstrap(
                 weigh_bins(&scratch, n_bins, bin_of != NULL, total, total_weight)
                 rank_scores(&scratch, shift, y_order, n_rows, total, bin_of, y_squares)
             if bin_of:
-                sum_ranks[double](
-                    scratch.cells, shift, order, n, total_weight, bin_of, scratch.bins, x_squares, products
-                )
+                sums = sum_ranks[double](table, order, n, total_weight)
             else:
-                sum_ranks[int32_t](scratch.cells, shift, order, n, total, NULL, NULL, x_squares, products)
+                sums = sum_ranks[int32_t](table, order, n, total)
             for lane in range(n_lanes):
                 out[(first - start + lane) * n_columns + j] = correlation(
-                    products[lane], x_squares[lane], y_squares[lane]
+                    sums.products[lane], sums.squares[lane], y_squares[lane]
                 )
     return 0
 
@@ -275,7 +276,9 @@ def spearman(
 ):
     """Fill `out` with the resamples from `start` on. Return False if they are too large."""
     cdef Py_ssize_t n_rows = y_order.shape[0], n_strata = strata.shape[0] - 1
-    cdef const int32_t* bins = NULL if bin_of is None else &bin_of[0]
+    cdef const int32_t* bins = NULL
+    if bin_of is not None:
+        bins = &bin_of[0]
     cdef uint8_t[::1] memory = np.empty(bootstrap_scratch_bytes(n_rows, strata[n_strata], n_bins), np.uint8)
     cdef int status
     with nogil:

@@ -45,6 +45,11 @@ py.extension_module(
 )
 shared_utility = '--shared=mscfast._core._cyutility'
 
+# GCC unrolls a loop over 16 lanes before it tries to vectorise it, and then leaves most of it scalar. It also
+# clears lanes in pieces, which stalls the vector load that follows.
+lane_kernels = ['bootstrap', 'shuffles']
+keep_lane_loops = cc.get_id() == 'gcc' ? ['--param=max-completely-peel-times=8', '-fno-tree-loop-distribute-patterns'] : []
+
 foreach kernel, widest : kernels
   foreach name, flags : instruction_sets
     module = f'@kernel@_@name@'
@@ -53,7 +58,7 @@ foreach kernel, widest : kernels
       kernel + '.pyx',
       cython_args: [shared_utility, '--module-name', 'mscfast._core.' + module,
                     '-I', meson.project_source_root() / 'src'],
-      c_args: flags,
+      c_args: flags + (kernel in lane_kernels ? keep_lane_loops : []),
       install: true,
       subdir: 'mscfast/_core',
     )

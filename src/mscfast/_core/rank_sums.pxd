@@ -18,13 +18,23 @@ cdef extern from *:
     #else
     #define MSC_FETCH_LINE(address) ((void)0)
     #endif
+    typedef const double* __restrict msc_unshared;
     """
+    # Promises that nothing writes what this pointer reads. Without it, the weighted loops stay scalar.
+    ctypedef const double* unshared "msc_unshared"
     void fetch_line "MSC_FETCH_LINE"(const void* address) noexcept nogil
 
 cdef enum:
     LANES = 16
     LINE = 64
+    STRIDE = 4  # rows added between two stores of the running sums
     AHEAD = 40  # rows fetched ahead, which hides the latency of a table that has outgrown the caches
+
+# How the rows of a stride tie. MIXED is right for any rows, without a branch; the other two are short cuts.
+cdef enum:
+    DISTINCT
+    WITHIN_A_RUN
+    MIXED
 
 # What a row weighs: its count, or its count times the weight of its bin.
 ctypedef fused mass_t:
@@ -35,6 +45,17 @@ ctypedef fused mass_t:
 ctypedef struct Weighting:
     double weight[LANES]
     double offset[LANES]
+
+ctypedef struct Table:
+    const int32_t* cells
+    int shift
+    const int32_t* bin_of  # this and `bins` are read only when masses are doubles
+    const Weighting* bins
+
+ctypedef struct Sums:
+    double squares[LANES]
+    double products[LANES]
+    double run_others[LANES]
 
 
 cdef inline char* on_line(void* address) noexcept nogil:
@@ -52,72 +73,99 @@ cdef inline double correlation(double products, double squares, double other_squ
     return max(-1.0, min(1.0, products / sqrt(squares * other_squares)))
 
 
-cdef inline void sum_ranks(
-    const int32_t* cells, int shift, const int32_t* order, Py_ssize_t n, const mass_t* total,
-    const int32_t* bin_of, const Weighting* bins, double* squares_out, double* products_out,
+cdef inline void add_row(
+    Table table, unshared bins, int32_t entry, Py_ssize_t lane, int ties, mass_t* below, mass_t* run_mass,
+    double* run_others, double* squares, double* products,
+) noexcept nogil:
+    """Add one row to one lane's sums.
+
+    `below` is twice the mass of the runs that have ended, less the total. `run_mass` and `run_others` gather
+    the mass of the run of ties that is still open, and the other variable's ranks in it.
+    """
+    cdef Py_ssize_t row = entry if ties == DISTINCT else row_of(entry)
+    cdef int32_t cell = table.cells[LANES * row + lane]
+    cdef mass_t mass = cell & ((1 << table.shift) - 1), other = cell >> table.shift, rank
+    cdef mass_t ends_run = entry >= 0
+    cdef double moment
+    cdef Py_ssize_t place
+    if mass_t is double:
+        place = 2 * LANES * <Py_ssize_t>table.bin_of[row] + lane
+        mass *= bins[place]
+        other = other * bins[place] + bins[place + LANES]
+    if ties != DISTINCT:
+        run_mass[0] += mass
+        run_others[0] += mass * other
+        if ties == WITHIN_A_RUN:
+            return
+        mass = run_mass[0] * ends_run
+        run_mass[0] -= mass
+    rank = below[0] + mass
+    below[0] = rank + mass
+    if ties == DISTINCT:
+        moment = mass * rank
+        squares[0] += moment * rank
+        products[0] += moment * other
+    else:
+        moment = run_others[0] * ends_run
+        run_others[0] -= moment
+        squares[0] += <double>mass * rank * rank
+        products[0] += moment * rank
+
+
+cdef inline void add_rows(
+    Table table, unshared bins, const int32_t* entries, bint stride, int ties, mass_t* below,
+    mass_t* run_mass, Sums* sums,
+) noexcept nogil:
+    """Add one row, or a whole stride, to every lane. Callers pass constants for `stride` and `ties`."""
+    cdef int32_t first = entries[0], second = entries[stride], third = entries[2 * stride]
+    cdef int32_t fourth = entries[3 * stride]
+    cdef mass_t lower, mass
+    cdef double others, squares, products
+    cdef Py_ssize_t lane
+    for lane in range(LANES):
+        lower, mass, others = below[lane], run_mass[lane], sums.run_others[lane]
+        squares, products = sums.squares[lane], sums.products[lane]
+        # Written out, because an inner loop would keep the compiler from vectorising this one.
+        add_row(table, bins, first, lane, ties, &lower, &mass, &others, &squares, &products)
+        if stride:
+            add_row(table, bins, second, lane, ties, &lower, &mass, &others, &squares, &products)
+            add_row(table, bins, third, lane, ties, &lower, &mass, &others, &squares, &products)
+            add_row(table, bins, fourth, lane, ties, &lower, &mass, &others, &squares, &products)
+        if ties != DISTINCT:
+            run_mass[lane], sums.run_others[lane] = mass, others
+        if ties != WITHIN_A_RUN:
+            below[lane], sums.squares[lane], sums.products[lane] = lower, squares, products
+
+
+cdef inline Sums sum_ranks(
+    Table table, const int32_t* order, Py_ssize_t n, const mass_t* total
 ) noexcept nogil:
     """Sum the squared ranks along `order`, and their products with the ranks in the cells.
 
-    `total` is each lane's whole mass. `bin_of` and `bins` are read only when masses are doubles.
+    `total` is each lane's whole mass.
     """
     cdef mass_t below[LANES]
-    cdef mass_t tied[LANES]
-    cdef double tied_other[LANES]
-    cdef double squares[LANES]
-    cdef double products[LANES]
-    cdef mass_t mass, rank
-    cdef double other, moment
-    cdef int32_t mask = (1 << shift) - 1, entry
-    cdef const int32_t* line
-    cdef const Weighting* own = bins
-    cdef Py_ssize_t k = 0, lane
+    cdef mass_t run_mass[LANES]
+    cdef Sums sums
+    cdef const double* bins = <const double*>table.bins
+    cdef const int32_t* entries
+    cdef int32_t previous = 0
+    cdef Py_ssize_t k, lane, step
     for lane in range(LANES):
-        below[lane] = -total[lane]
-        squares[lane] = 0
-        products[lane] = 0
-    while k < n:
-        entry = order[k]
-        if entry >= 0:
-            fetch_line(cells + LANES * row_of(order[min(k + AHEAD, n - 1)]))
-            line = cells + LANES * <Py_ssize_t>entry
-            if mass_t is double:
-                own = bins + bin_of[entry]
-            for lane in range(LANES):
-                mass = line[lane] & mask
-                other = line[lane] >> shift
-                if mass_t is double:
-                    mass *= own.weight[lane]
-                    other = other * own.weight[lane] + own.offset[lane]
-                rank = below[lane] + mass
-                below[lane] = rank + mass
-                moment = mass * rank
-                squares[lane] += moment * rank
-                products[lane] += moment * other
-            k += 1
-            continue
-        for lane in range(LANES):
-            tied[lane] = 0
-            tied_other[lane] = 0
-        while entry < 0 and k < n:
-            entry = order[k]
-            fetch_line(cells + LANES * row_of(order[min(k + AHEAD, n - 1)]))
-            line = cells + LANES * row_of(entry)
-            if mass_t is double:
-                own = bins + bin_of[row_of(entry)]
-            for lane in range(LANES):
-                mass = line[lane] & mask
-                rank = line[lane] >> shift
-                if mass_t is double:
-                    mass *= own.weight[lane]
-                    rank = rank * own.weight[lane] + own.offset[lane]
-                tied[lane] += mass
-                tied_other[lane] += mass * rank
-            k += 1
-        for lane in range(LANES):
-            rank = below[lane] + tied[lane]
-            below[lane] = rank + tied[lane]
-            squares[lane] += <double>tied[lane] * rank * rank
-            products[lane] += tied_other[lane] * rank
-    for lane in range(LANES):
-        squares_out[lane] = squares[lane]
-        products_out[lane] = products[lane]
+        below[lane], run_mass[lane] = -total[lane], 0
+        sums.squares[lane], sums.products[lane], sums.run_others[lane] = 0, 0, 0
+    for k in range(n // STRIDE):
+        entries = order + k * STRIDE
+        if (k + 1) * STRIDE + AHEAD <= n:
+            for step in range(STRIDE):
+                fetch_line(table.cells + LANES * row_of(entries[AHEAD + step]))
+        if (previous | entries[0] | entries[1] | entries[2] | entries[3]) >= 0:
+            add_rows(table, bins, entries, True, DISTINCT, below, run_mass, &sums)
+        elif (entries[0] & entries[1] & entries[2] & entries[3]) < 0:
+            add_rows(table, bins, entries, True, WITHIN_A_RUN, below, run_mass, &sums)
+        else:
+            add_rows(table, bins, entries, True, MIXED, below, run_mass, &sums)
+        previous = entries[STRIDE - 1]
+    for k in range(n - n % STRIDE, n):
+        add_rows(table, bins, order + k, False, MIXED, below, run_mass, &sums)
+    return sums

@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
 from mscfast._core.bulk_draws cimport BATCH, draw_batch
-from mscfast._core.rank_sums cimport LANES, LINE, correlation, on_line, sum_ranks
+from mscfast._core.rank_sums cimport LANES, LINE, Sums, Table, correlation, on_line, sum_ranks
 from mscfast._core.streams cimport open_stream
 
 import numpy as np
@@ -59,8 +59,7 @@ cdef api int spearman_permutations(
     cdef int32_t* shuffled = places + n_rows
     cdef const int32_t* column
     cdef int32_t total[LANES]
-    cdef double y_squares[LANES]
-    cdef double products[LANES]
+    cdef Sums sums
     cdef double x_squares
     cdef Py_ssize_t first, j, k, lane, count, n_equal = 1
     while n_equal < n_rows and y_order[n_equal - 1] < 0:
@@ -82,10 +81,10 @@ cdef api int spearman_permutations(
                 total[lane] = <int32_t>count
             for k in range(n_rows * LANES):
                 cells[k] = column[partner[k]]
-            sum_ranks[int32_t](cells, 1, y_order, n_rows, total, NULL, NULL, y_squares, products)
+            sums = sum_ranks[int32_t](Table(cells, 1, NULL, NULL), y_order, n_rows, total)
             for lane in range(min(stop - first, LANES)):
                 out[(first - start + lane) * n_columns + j] = correlation(
-                    products[lane], x_squares, y_squares[lane]
+                    sums.products[lane], x_squares, sums.squares[lane]
                 )
     return 0
 

@@ -91,7 +91,10 @@ def _interaction(name: str, parts: Sequence[Term]) -> Term:
         codes, _ = pd.factorize(codes * len(part.levels) + part.codes)
     example = np.empty(codes.max() + 1, np.intp)
     example[codes] = np.arange(len(codes))
-    return Term(name, codes, pd.MultiIndex.from_arrays([part.levels[part.codes[example]] for part in parts]))
+    labels: Any = [part.levels for part in parts]
+    positions: Any = [part.codes[example] for part in parts]
+    names = [part.name for part in parts]
+    return Term(name, codes, pd.MultiIndex(labels, positions, names=names, verify_integrity=False))
 
 
 def label_effects(terms: Sequence[Term], effects: Sequence[Floats]) -> Effects:

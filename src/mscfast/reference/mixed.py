@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from mscfast.common.checks import Floats, Indices
 
@@ -47,11 +47,15 @@ def fit_at(ratios: Floats, y: Floats, x: Floats, terms: Sequence[Indices], reml:
 
 def fit_mixed(y: Floats, x: Floats, terms: Sequence[Indices], reml: bool = True) -> Fit:
     """Search for the ratios with the highest likelihood."""
+
+    def loss(ratios: Floats) -> float:
+        return -fit_at(ratios, y, x, terms, reml).log_likelihood
+
     best = minimize(
-        lambda ratios: -fit_at(ratios, y, x, terms, reml).log_likelihood,
+        loss,
         np.ones(len(terms)),
         method="L-BFGS-B",
-        bounds=[(0, None)] * len(terms),
+        bounds=Bounds(0, np.inf),
         tol=1e-14,
     )
     return fit_at(best.x, y, x, terms, reml)
