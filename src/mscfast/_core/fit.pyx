@@ -1,7 +1,7 @@
 """Truncated-Gaussian fits to vote histograms, by the Nelder–Mead search of MATLAB's fminsearch.
 
 Up to LANES searches run in step. Each proposes one point, the objective is evaluated for all of them across
-vector lanes, and each then takes its next step. A lane that finishes takes up the next histogram.
+vector lanes, and each then takes its next step. One that finishes makes room for the next histogram.
 """
 
 from libc.math cimport INFINITY, NAN, fabs, sqrt
@@ -38,7 +38,7 @@ cdef struct Search:
     double value_at_restart
     int step, iterations, evaluations, restarts
     bint met_bound
-    double* result  # NULL in an idle lane
+    double* result
 
 cdef struct Batch:
     double mu[LANES]
@@ -301,41 +301,40 @@ cdef api int fit_histograms(
     if batch.shares == NULL:
         return -1
     batch.tails = batch.shares + categories * LANES
-    batch.categories, batch.width = categories, min(rows, <Py_ssize_t>LANES)
+    batch.categories = categories
     batch.most_mu = categories + 0.5
     batch.most_sigma = <double>categories if likelihood else INFINITY
     for k in range(categories * LANES):
         batch.shares[k] = 0.0
     for lane in range(LANES):
-        searches[lane].result = NULL
         batch.mu[lane] = batch.sigma[lane] = 1.0
 
-    while True:
-        for lane in range(batch.width):
+    while row < rows or busy:
+        while row < rows and busy < LANES:
+            search = &searches[busy]
+            busy += begin(search, &counts[row * categories], categories, &batch.shares[busy], results)
+            results += FIELDS
+            row += 1
+        for lane in range(busy):
             search = &searches[lane]
-            if search.result != NULL:
-                mu, sigma, value = batch.mu[lane], batch.sigma[lane], batch.value[lane]
-                if not (0.5 <= mu <= batch.most_mu and 0.5 <= sigma <= batch.most_sigma):
-                    search.met_bound, value = True, INFINITY
-                if advance(search, value) and conclude(search, &batch, likelihood):
-                    search.result = NULL
-                    busy -= 1
-            while search.result == NULL and row < rows:
-                busy += begin(
-                    search, counts + row * categories, categories, batch.shares + lane, results + row * FIELDS
-                )
-                row += 1
-            if search.result == NULL:
-                continue
             mu, sigma = search.trial.x, search.trial.y
             batch.mu[lane] = bend(mu, batch.most_mu) if search.restarts else mu
             batch.sigma[lane] = bend(sigma, batch.most_sigma) if search.restarts else sigma
-        if busy == 0:
-            break
+        batch.width = (busy + 7) & ~7  # whole vectors
         if likelihood:
             likelihood_objective(&batch)
         else:
             msc_objective(&batch)
+        for lane in range(busy - 1, -1, -1):
+            search = &searches[lane]
+            mu, sigma, value = batch.mu[lane], batch.sigma[lane], batch.value[lane]
+            if not (0.5 <= mu <= batch.most_mu and 0.5 <= sigma <= batch.most_sigma):
+                search.met_bound, value = True, INFINITY
+            if advance(search, value) and conclude(search, &batch, likelihood):
+                busy -= 1  # the last search moves into this lane
+                search[0] = searches[busy]
+                for k in range(categories):
+                    batch.shares[k * LANES + lane] = batch.shares[k * LANES + busy]
     free(batch.shares)
     return 0
 

@@ -92,7 +92,7 @@ def _check_counts(votes: Floats) -> None:
 
 
 def _frame(results: Floats, categories: int, likelihood: bool, index: "pd.Index | None") -> pd.DataFrame:
-    mu, sigma, objective, iterations, restarts, converged, n_votes, mean, sd, peak = results.T.copy()
+    mu, sigma, objective, iterations, restarts, converged, n_votes, mean, sd, peak = results.T
     bound = (
         3 * (mu == 0.5)
         + 6 * (mu == categories + 0.5)
