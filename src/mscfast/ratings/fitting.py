@@ -70,15 +70,16 @@ def fit_truncated_gaussian(
         raise InputError(f"counts needs 2 to {MAX_CATEGORIES:,} categories, but has {categories:,}.")
     _check_counts(votes)
     likelihood = method == "likelihood" or (method == "auto" and categories != 5)
-    results = np.empty((rows, _RESULT_FIELDS))
+    fields = np.empty((_RESULT_FIELDS, rows))
     kernel = _core.fit.fit
-    map_chunks(
-        lambda start, stop: kernel(votes[start:stop], likelihood, results[start:stop]),
-        rows,
-        max(_CELLS_PER_CHUNK // categories, 64),
-        workers,
-    )
-    return _frame(results, categories, likelihood, counts.index if isinstance(counts, pd.DataFrame) else None)
+
+    def fit_chunk(start: int, stop: int) -> None:
+        results = np.empty((stop - start, _RESULT_FIELDS))
+        kernel(votes[start:stop], likelihood, results)
+        fields[:, start:stop] = results.T
+
+    map_chunks(fit_chunk, rows, max(_CELLS_PER_CHUNK // categories, 64), workers)
+    return _frame(fields, categories, likelihood, counts.index if isinstance(counts, pd.DataFrame) else None)
 
 
 def _check_counts(votes: Floats) -> None:
@@ -91,14 +92,10 @@ def _check_counts(votes: Floats) -> None:
         )
 
 
-def _frame(results: Floats, categories: int, likelihood: bool, index: "pd.Index | None") -> pd.DataFrame:
-    mu, sigma, objective, iterations, restarts, converged, n_votes, mean, sd, peak = results.T
-    bound = (
-        3 * (mu == 0.5)
-        + 6 * (mu == categories + 0.5)
-        + (sigma == 0.5)
-        + 2 * likelihood * (sigma == categories)
-    )
+def _frame(fields: Floats, categories: int, likelihood: bool, index: "pd.Index | None") -> pd.DataFrame:
+    mu, sigma, objective, iterations, restarts, converged, n_votes, mean, sd, peak = fields
+    on_bounds = [sigma == 0.5, (sigma == categories) & likelihood, mu == 0.5, mu == categories + 0.5]
+    bound = sum(np.int8(code) * on_bound for code, on_bound in zip((1, 2, 3, 6), on_bounds, strict=True))
 
     def labels(codes: ArrayLike, dtype: pd.CategoricalDtype) -> pd.Categorical:
         return pd.Categorical.from_codes(np.asarray(codes, np.int8), dtype=dtype, validate=False)

@@ -54,15 +54,15 @@ class Protocol:
         The second table has a row for each step and rater: ``step``, ``rater``, ``ratings``, and
         ``excluded``, which says that the rater has none left.
         """
-        log = [pd.DataFrame({"step": [], "rater": [], "ratings": [], "excluded": []})]
+        codes, raters = pd.factorize(trials["rater"], use_na_sentinel=False)
+        trials = trials.assign(rater=codes)  # grouping by number is many times quicker than by name
+        log = []
 
         def without(step: str, unwanted: "pd.Series[bool]") -> pd.DataFrame:
-            kept, lost = trials[~unwanted], trials["rater"][unwanted].value_counts(sort=False)
-            if len(lost):
-                gone = ~lost.index.isin(kept["rater"])
-                log.append(
-                    pd.DataFrame({"step": step, "rater": lost.index, "ratings": lost.array, "excluded": gone})
-                )
+            kept = trials[~unwanted]
+            who, lost = np.unique(trials["rater"][unwanted], return_counts=True)
+            gone = ~np.isin(who, kept["rater"])
+            log.append(pd.DataFrame({"step": step, "rater": raters[who], "ratings": lost, "excluded": gone}))
             return kept
 
         if self.drop_first:
@@ -79,7 +79,7 @@ class Protocol:
                 trials = without(
                     f"{verdict} rater", trials["rater"].isin(verdicts.index[verdicts == verdict])
                 )
-        return trials, pd.concat(log[1:] or log, ignore_index=True)
+        return trials.assign(rater=raters[trials["rater"].to_numpy()]), pd.concat(log, ignore_index=True)
 
 
 def screen_raters(rater: ArrayLike, image: ArrayLike, rating: ArrayLike) -> pd.DataFrame:

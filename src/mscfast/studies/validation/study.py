@@ -114,11 +114,11 @@ def validate_dataset(
     comparisons = [given if isinstance(given, Comparison) else Comparison(given) for given in compare]
 
     by_scene = resample == "scenes"
-    main = load_set(Comparison(ratings, name=name), "the set", None, seed, by_scene, workers)
+    main = load_set(Comparison(ratings, name=name), "Dataset", None, seed, by_scene, workers)
     scale = main.scores.span
     others = [
         load_set(
-            given, f"comparison {place}", scale, int(stream(seed, place).integers(2**52)), by_scene, workers
+            given, f"Comparison {place}", scale, int(stream(seed, place).integers(2**52)), by_scene, workers
         )
         for place, given in enumerate(comparisons, 1)
     ]
