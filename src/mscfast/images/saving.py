@@ -25,7 +25,7 @@ SETTINGS = "settings.json"
 
 _JPEG = {"format": "JPEG", "quality": 95, "subsampling": "4:4:4"}
 _ENCODINGS: dict[str, dict[str, Any]] = {
-    ".png": {"format": "PNG", "compress_level": 1},  # a tenth larger than the default, in a third of the time
+    ".png": {"format": "PNG", "compress_level": 1},  # packing harder would outlast the edit itself
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".tif": {"format": "TIFF"},
