@@ -6,15 +6,21 @@ export PATH := $(BIN):$(PATH)
 
 SOURCES := pyproject.toml meson.build meson.options $(shell find src -type f ! -name '*.pyc')
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
-BUILD := $(PIP) --no-build-isolation -Cbuild-dir=$(VENV)/build
+BUILD := $(PIP) --no-build-isolation -Cbuild-dir=$(VENV)/build $(addprefix -Csetup-args=,$(MESON_OPTIONS))
+SANITIZER = $(shell $(CC) -print-file-name=libasan.so):$(shell $(CC) -print-file-name=libstdc++.so)
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test test-checked lint bench clean
 
 demo: $(VENV)/installed
 	$(BIN)/mscfast demo -o demo
 
 test: $(VENV)/installed $(VENV)/extras $(VENV)/group-test
-	$(BIN)/python -m pytest -n auto $(ARGS)
+	$(TEST_ENV) $(BIN)/python -m pytest -n auto $(ARGS)
+
+# The tests on a build with bounds checks and AddressSanitizer (GCC on Linux).
+test-checked:
+	$(MAKE) test VENV=$(VENV)-checked MESON_OPTIONS='-Dboundscheck=true -Db_sanitize=address -Db_lundef=false' \
+	  TEST_ENV='ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc LD_PRELOAD=$(SANITIZER)'
 
 lint: $(VENV)/installed $(VENV)/extras $(VENV)/group-lint
 	$(BIN)/ruff check .
