@@ -23,6 +23,7 @@ COMMANDS = (
     "prepare",
     "captions",
     "app",
+    "explain",
 )
 
 

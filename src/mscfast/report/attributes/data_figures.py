@@ -1,0 +1,136 @@
+"""Figures of the table itself: distributions, correlations, components and quantiles."""
+
+from itertools import combinations
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from mscfast.report import style
+from mscfast.report.attributes.axes import MOST_SHOWN, label, name_rows, panels, rows_height
+from mscfast.studies.attributes.result import AttributeStudy
+
+MOST_POINTS = 20_000
+_MOST_NAMED_LEVELS = 30
+
+
+def _shown(study: AttributeStudy) -> list[str]:
+    """Return the response, then the attributes that fit in a figure, in the table's order."""
+    leaders = set(study.importance.index[:MOST_SHOWN])
+    return [study.design.response, *(name for name in study.design.attributes if name in leaders)]
+
+
+def _bin_edges(values: "np.ndarray") -> "np.ndarray":
+    """Return about 25 bins, each with the same number of a scale's steps, so that none stands out falsely."""
+    distinct = np.unique(values)
+    step = max(np.diff(distinct).min(), np.ptp(distinct) / 1000)
+    width = step * np.ceil(np.ptp(distinct) / step / 30)
+    return np.arange(distinct[0] - step / 2, distinct[-1] + width, width)
+
+
+def distributions(study: AttributeStudy) -> Figure:
+    """Draw a histogram of each standardised column, one above the other."""
+    names = _shown(study)
+    figure = style.new_figure(0.9 + len(names) * (0.3 if len(names) <= 25 else 0.2), 0.8 * style.WIDTH)
+    axes = figure.subplots()
+    for row, name in enumerate(names):
+        values = study.exploration.standardised[name].to_numpy()
+        counts, edges = np.histogram(values, _bin_edges(values))
+        base, colour = row + 0.4, style.SKY if row else style.ORANGE
+        axes.stairs(base - 0.85 * counts / counts.max(), edges, baseline=base, fill=True, color=colour)
+        axes.vlines(np.median(values), base - 0.85, base, color=style.INK, linewidth=1.2)
+    name_rows(axes, names)
+    low, high = axes.get_xlim()
+    axes.set(xlim=(max(low, -5), min(high, 5)), xlabel="Standard deviations from the mean")
+    return figure
+
+
+def correlations(study: AttributeStudy) -> Figure:
+    """Draw the correlations as a heat map, with their values where they fit."""
+    names = _shown(study)
+    values = study.exploration.correlations.loc[names, names].to_numpy()
+    side = min(style.WIDTH, 3 + 0.33 * len(names))
+    figure = style.new_figure(0.88 * side, side)
+    axes = figure.subplots()
+    mesh = axes.imshow(values, cmap=style.DIVERGING, vmin=-1, vmax=1, interpolation="none")
+    labels, size = [label(name) for name in names], 9 if len(names) <= 25 else 7
+    axes.set_xticks(range(len(names)), labels, rotation=45, ha="right", rotation_mode="anchor", size=size)
+    axes.set_yticks(range(len(names)), labels, size=size)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    if len(names) <= 20:
+        for column, row in combinations(range(len(names)), 2):
+            value = values[row, column]
+            colour = "white" if abs(value) > 0.6 else style.INK
+            text = f"{value:z.2f}".replace("0.", ".").replace("-", "−")
+            axes.text(column, row, text, ha="center", va="center", size=7, color=colour, in_layout=False)
+    figure.colorbar(mesh, shrink=0.6, label="Pearson's r")
+    return figure
+
+
+def components(study: AttributeStudy) -> Figure:
+    """Draw the share of variance of each principal component, and of the first so many together."""
+    shares = study.exploration.components
+    figure, both = panels(2, 2, 2.6)
+    titles = {"explained": "Variance explained", "cumulative": "Cumulative variance explained"}
+    for axes, (column, title) in zip(both, titles.items(), strict=True):
+        axes.plot(range(1, len(shares) + 1), shares[column], marker="o", markersize=4, clip_on=False)
+        axes.set(xlabel="Principal component", ylabel=title, ylim=(0, None))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(axis="y")
+    return figure
+
+
+def scores(study: AttributeStudy) -> Figure:
+    """Draw the rows on the first two components, coloured by the response and by the factor."""
+    design, factor = study.design, study.design.groupings.get("factor")
+    figure, axes = panels(2 if factor else 1, 2, 4.2)
+    rows = np.random.default_rng(0).permutation(len(design.y))[:MOST_POINTS]  # no level hides another
+    x, y = study.exploration.scores.to_numpy()[rows].T
+    size = float(np.clip(20_000 / len(rows), 4, 25))
+    points = axes[0].scatter(x, y, size, design.y[rows], cmap=style.SEQUENTIAL, linewidths=0, rasterized=True)
+    figure.colorbar(points, location="top", shrink=0.7, label=label(design.response))
+    if factor:
+        largest = np.argsort(-np.bincount(factor.codes), kind="stable")[: len(style.PALETTE)]
+        colours = np.full(len(factor.labels), "#cccccc")
+        colours[largest] = style.PALETTE[: len(largest)]
+        axes[1].scatter(x, y, size, colours[factor.codes[rows]], linewidths=0, rasterized=True)
+        keys = [axes[1].scatter([], [], color=colours[level]) for level in largest]
+        names = [label(factor.labels[level]) for level in largest]
+        title = label(factor.name) + (" (others in grey)" if len(largest) < len(colours) else "")
+        axes[1].legend(
+            keys,
+            names,
+            title=title,
+            ncols=3 if max(map(len, names)) < 18 else 2,
+            loc="lower center",
+            bbox_to_anchor=(0.5, 1),
+            handletextpad=0,
+            columnspacing=1,
+        )
+    first, second = study.exploration.components["explained"].iloc[:2]
+    for one in axes:
+        one.set(xlabel=f"PC1 ({first:.0%} of the variance)", ylabel=f"PC2 ({second:.0%})")
+    return figure
+
+
+def quantiles(study: AttributeStudy) -> Figure:
+    """Draw the response's median and its 0.1 and 0.9 quantiles, by rater and by level of the factor."""
+    tables = study.exploration.quantiles
+    height = min(5.0, max(rows_height(len(table)) for table in tables.values()))
+    figure, both = panels(len(tables), 2, height)
+    for axes, (role, table) in zip(both, tables.items(), strict=True):
+        named, many = len(table) <= _MOST_NAMED_LEVELS, len(table) > 500
+        table, rows = table[::-1], range(len(table))
+        width = 2 if named else 1
+        axes.hlines(rows, table["q10"], table["q90"], color=style.SKY, linewidth=width, rasterized=many)
+        axes.plot(table["q50"], rows, "o", color=style.BLUE, markersize=3 * width, rasterized=many)
+        name_rows(axes, table.index if named else [])
+        name = label(study.design.groupings[role].name)
+        axes.set(xlabel=label(study.design.response), title=f"By {name}")
+        if not named:
+            axes.set(ylim=(len(table) * 1.02, -0.02 * len(table)), ylabel=f"{len(table):,} levels, by median")
+        margin = 0.04 * np.ptp(study.design.y)
+        axes.set_xlim(study.design.y.min() - margin, study.design.y.max() + margin)
+    return figure

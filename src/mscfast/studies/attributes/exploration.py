@@ -1,0 +1,69 @@
+"""A first look at the table, before any model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mscfast.common.display import Displayed
+from mscfast.studies.attributes.design import Design, Grouping
+from mscfast.studies.attributes.terms import PREDICTOR_ROLES
+
+
+@dataclass(frozen=True, repr=False)
+class Exploration(Displayed):
+    """Distributions, correlations, principal components and quantiles.
+
+    Attributes
+    ----------
+    standardised, correlations : DataFrame
+        The response and the attributes as z-scores, and their Pearson correlations.
+    components : DataFrame
+        The principal components of the attributes' correlation matrix: ``explained``, ``cumulative``.
+    loadings, scores : DataFrame
+        Each attribute's weight in every component, and each row's place on the first two.
+    quantiles : dict
+        For "rater" and "factor": the response's ``q10``, ``q50`` and ``q90`` by level, with ``n``.
+    """
+
+    standardised: pd.DataFrame
+    correlations: pd.DataFrame
+    components: pd.DataFrame
+    loadings: pd.DataFrame
+    scores: pd.DataFrame
+    quantiles: dict[str, pd.DataFrame]
+
+    def _display(self) -> list[str | pd.DataFrame]:
+        with_response = self.correlations.iloc[1:, :1]
+        return ["Correlations with the response", with_response, "Principal components", self.components]
+
+
+def _quantiles(design: Design, grouping: Grouping) -> pd.DataFrame:
+    levels = pd.Series(design.y).groupby(grouping.codes)
+    table = pd.DataFrame({f"q{percent}": levels.quantile(percent / 100) for percent in (10, 50, 90)})
+    table = table.assign(n=levels.size()).set_axis(pd.Index(grouping.labels, name="level"))
+    return table.sort_values(["q50", "q90", "q10"], kind="stable")
+
+
+def explore(design: Design) -> Exploration:
+    """Describe the response and the attributes."""
+    names = [design.response, *design.attributes]
+    values = np.column_stack([design.y, design.x])
+    standardised = (values - values.mean(axis=0)) / values.std(axis=0, ddof=1)
+    correlations = (standardised.T @ standardised / (len(values) - 1)).clip(-1, 1)
+    variances, axes = np.linalg.eigh(correlations[1:, 1:])
+    explained, axes = variances[::-1].clip(0) / len(variances), axes[:, ::-1]
+    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(axes))])  # largest weight positive
+    components = pd.Index([f"PC{number + 1}" for number in range(len(axes))], name="component")
+    return Exploration(
+        standardised=pd.DataFrame(standardised, columns=names),
+        correlations=pd.DataFrame(correlations, index=names, columns=names),
+        components=pd.DataFrame({"explained": explained, "cumulative": explained.cumsum()}, index=components),
+        loadings=pd.DataFrame(axes, index=pd.Index(design.attributes, name="attribute"), columns=components),
+        scores=pd.DataFrame(standardised[:, 1:] @ axes[:, :2], columns=components[:2]),
+        quantiles={
+            role: _quantiles(design, design.groupings[role])
+            for role in PREDICTOR_ROLES
+            if role in design.groupings
+        },
+    )
