@@ -6,7 +6,6 @@ which takes longer than all the forests being tuned and holds the GIL meanwhile.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -51,6 +50,7 @@ def bayesian_search(
     n_settings: int = 64,
     n_random: int = 24,
     canonical: Callable[[Settings], Settings] = dict,
+    cost: Callable[[Settings], float] = lambda _settings: 1.0,
     rng: Seed = None,
 ) -> Search:
     """Minimise ``loss``: first over random settings, then where a Gaussian process expects most gain.
@@ -66,6 +66,8 @@ def bayesian_search(
         How many settings to try, and how many of these are random. A small space may run out sooner.
     canonical : callable
         Maps all settings that have the same effect to one of them, so that only that one is tried.
+    cost : callable
+        How long ``loss`` takes with given settings, in any unit. Each step seeks most gain for its cost.
     rng : int or Generator, optional
         The seed.
 
@@ -78,7 +80,7 @@ def bayesian_search(
     n_settings = whole_number("n_settings", n_settings, high=MAX_SETTINGS)
     n_random = whole_number("n_random", n_random, high=n_settings)
     generator = stream(seed_key(rng))
-    cube = _Cube(space, canonical)
+    prior, cube = _Cube(space, canonical), _Cube(space, canonical, logarithmic=True)
     surrogate = _Surrogate(len(space))
     tried: list[tuple[Any, ...]] = []
     losses: list[float] = []
@@ -90,7 +92,7 @@ def bayesian_search(
             if not np.isfinite(losses[-1]):
                 raise InputError(f"The loss is {losses[-1]} with the settings {cube.settings(point)}.")
 
-    score(cube.points(generator.random((2 * n_random, len(space))), without=tried)[:n_random])
+    score(prior.points(generator.random((2 * n_random, len(space))), without=tried)[:n_random])
     for step in range(n_settings - len(tried)):
         known = cube.positions(tried)
         near = known[generator.choice(np.argsort(losses)[:4], _CANDIDATES)]
@@ -99,7 +101,8 @@ def bayesian_search(
         if not candidates:
             break
         surrogate.learn(known, np.array(losses), refit_kernel=step % _KERNEL_LASTS == 0)
-        score([candidates[surrogate.most_promising(cube.positions(candidates))]])
+        costs = [cost(cube.settings(point)) for point in candidates]
+        score([candidates[np.argmax(surrogate.expected_gains(cube.positions(candidates)) / costs)]])
     return Search(tuple(map(cube.settings, tried)), np.array(losses))
 
 
@@ -119,22 +122,28 @@ class _Choices:
         return [(self._choices.index(value) + 0.5) / len(self._choices) for value in values]
 
 
-def _axis(span: Any) -> Any:
-    axis = span if isinstance(span, list) else check_dimension(deepcopy(span))
+def _axis(span: Any, logarithmic: bool) -> Any:
+    axis = span if isinstance(span, list) else check_dimension(span)
     if isinstance(axis, list | Categorical):
         return _Choices(getattr(axis, "categories", axis))
-    axis.set_transformer("normalize")
-    return axis
+    prior = "log-uniform" if logarithmic and 0 < 10 * axis.low < axis.high else axis.prior
+    return type(axis)(axis.low, axis.high, prior, transform="normalize")
 
 
 class _Cube:
-    """A search space laid over the unit cube. A point is a tuple of settings, a position its place there."""
+    """A search space laid over the unit cube. A point is a tuple of settings, a position its place there.
 
-    def __init__(self, space: SearchSpace, canonical: Callable[[Settings], Settings]) -> None:
+    ``logarithmic`` puts wide ranges on a log scale, where a loss is smoother: leaves of 1 and 5 rows differ
+    more than leaves of 101 and 105.
+    """
+
+    def __init__(
+        self, space: SearchSpace, canonical: Callable[[Settings], Settings], logarithmic: bool = False
+    ) -> None:
         if not isinstance(space, Mapping) or not space:
             raise InputError(f"The search space must map settings' names to their ranges, not be {space!r}.")
         try:
-            self._axes = [_axis(span) for span in space.values()]
+            self._axes = [_axis(span, logarithmic) for span in space.values()]
         except (TypeError, ValueError) as error:
             raise InputError(f"The search space cannot be read: {error}") from error
         self._names = tuple(space)
@@ -195,5 +204,5 @@ class _Surrogate:
         ).x
         self._process.kernel, self._process.alpha = kernel.k1, kernel.k2.noise_level
 
-    def most_promising(self, positions: Floats) -> int:
-        return int(np.argmax(gaussian_ei(positions, self._process, y_opt=self._least, xi=0.0)))
+    def expected_gains(self, positions: Floats) -> Floats:
+        return np.asarray(gaussian_ei(positions, self._process, y_opt=self._least, xi=0.0))

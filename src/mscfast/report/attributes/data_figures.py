@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from mscfast.report import style
 from mscfast.report.attributes.axes import MOST_SHOWN, label, name_rows, panels, rows_height
@@ -77,7 +77,8 @@ def components(study: AttributeStudy) -> Figure:
         axes.plot(range(1, len(shares) + 1), shares[column], marker="o", markersize=4, clip_on=False)
         axes.set(xlabel="Principal component", ylabel=title, ylim=(0, None))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
+        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:.0%}"))
         axes.grid(axis="y")
     return figure
 

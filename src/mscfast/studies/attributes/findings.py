@@ -88,8 +88,7 @@ def _shape(name: str, curves: pd.DataFrame) -> str:
             return f"is {word} where {name} is near {grid[turn]:.3g}"
     change = ends[1] - ends[0]
     trend = f"{'rises' if change > 0 else 'falls'} by {abs(change):.3g} over the range of {name}"
-    width = len(grid) // 20  # a step: most of the change within a twentieth of the grid
-    if width:
+    for width in range(1, len(grid) // 20 + 1):  # a step: most of the change in a small part of the range
         jumps = (curve[width:] - curve[:-width]) * np.sign(change)
         start = int(jumps.argmax())
         if jumps[start] > 0.6 * span and grid[start + width] - grid[start] <= np.ptp(grid) / 10:

@@ -39,6 +39,10 @@ class Learner:
         """Return the one that stands for all settings of the same effect."""
         return settings
 
+    def cost(self, settings: Settings) -> float:
+        """Return the rough time of a fit, in any unit. A clock would make results differ from run to run."""
+        return 1.0
+
     def on_one_thread(self) -> AbstractContextManager[object]:
         """Return a context in which the estimator starts no threads, since the splits already run on them."""
         limit: AbstractContextManager[object] = threadpool_limits(1, user_api="openmp")
@@ -89,6 +93,13 @@ class Forest(Learner):
             return settings  # the raised value might lie outside the user's range
         least = max(settings["min_samples_split"], 2 * settings["min_samples_leaf"])
         return settings | {"min_samples_split": min(least, 128)}
+
+    def cost(self, settings: Settings) -> float:
+        """Return a time that grows with the columns tried and the number of nodes."""
+        sizes = [settings[name] for name in ("max_features", "min_samples_leaf", "min_samples_split")]
+        if not all(isinstance(size, int) for size in sizes):
+            return 1.0
+        return float((sizes[0] + 4) * (1 + 20 / max(sizes[1], sizes[2] / 3)))
 
     def on_one_thread(self) -> AbstractContextManager[object]:
         """Return a context that does nothing: the forest knows when it is on a worker."""

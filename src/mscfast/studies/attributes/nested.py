@@ -85,6 +85,7 @@ def tune(analysis: Analysis, index: int, train: Indices) -> Search:
         n_settings=analysis.effort.settings,
         n_random=analysis.effort.random_settings,
         canonical=learner.canonical,
+        cost=learner.cost,
         rng=stream(analysis.key, index, _SEARCH),
     )
 

@@ -20,7 +20,7 @@ class Effort:
 
 
 PRESETS = {
-    "quick": Effort(20, 16, 10, 3, 64, 16),
+    "quick": Effort(16, 16, 10, 3, 64, 8),
     "replication": Effort(128, 64, 24, 5, 64, 64),
     "spee": Effort(128, 128, 96, 5, 64, 64),
 }

@@ -124,5 +124,5 @@ def choose_inference(design: Design, scheme: Scheme, conditional_p: bool) -> Inf
         False,
         "not given",
         f"There are no p-values: {shared} are on both sides of each split, where a model can learn them "
-        "instead of the attributes. Use the default split, or ask for conditional ones with --conditional-p.",
+        "instead of the attributes. Ask for conditional ones with --conditional-p.",
     )
