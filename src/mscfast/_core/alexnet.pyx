@@ -1,9 +1,9 @@
 """AlexNet's first layer on a picture and its three mirror images, pooled, one row of responses at a time.
 
-A filter padded to 12 × 12 gives the mirror image's responses when it is itself mirrored, since windows of 12 at
-stride 4 tile 512 pixels evenly. Window and filter both split into four parts, even or odd along each axis, and
-only like parts respond to each other. Four sums of 6 × 6 × 3 products thus give all four responses, where
-filtering each mirror image would take four of 11 × 11 × 3.
+A filter padded to 12 × 12 gives the mirror image's responses when it is itself mirrored, since windows of
+12 at stride 4 tile 512 pixels evenly. Window and filter both split into four parts, even or odd along each
+axis, and only like parts respond to each other. Four sums of 6 × 6 × 3 products thus give all four
+responses, where filtering each mirror image would take four of 11 × 11 × 3.
 """
 
 from libc.stdint cimport int32_t, uint8_t, uintptr_t
@@ -60,7 +60,8 @@ cdef void split_filters(const float* weights, Work* work) noexcept nogil:
 
 
 cdef void resize_row(
-    const uint8_t* rgb, Py_ssize_t width, const Taps* down, const Taps* across, int y, float* blended, Work* work
+    const uint8_t* rgb, Py_ssize_t width, const Taps* down, const Taps* across, int y,
+    float* blended, Work* work,
 ) noexcept nogil:
     cdef const uint8_t* source
     cdef float pixel[LANES]
@@ -77,9 +78,8 @@ cdef void resize_row(
     for x in range(SIDE):
         total = lanes_fill(0)  # only its first three lanes are used
         for tap in range(x * across.count, (x + 1) * across.count):
-            total = lanes_madd(
-                lanes_fill(across.weight[tap]), lanes_load(blended + 3 * <Py_ssize_t>across.source[tap]), total
-            )
+            i = across.source[tap]
+            total = lanes_madd(lanes_fill(across.weight[tap]), lanes_load(blended + 3 * i), total)
         lanes_store(pixel, total)
         for channel in range(3):
             work.rows[y % WINDOW][channel][x % STRIDE][x // STRIDE] = pixel[2 - channel] - MEAN_BGR[channel]
@@ -218,7 +218,8 @@ def pooled_responses(
         patches += poolings[i, 1] * poolings[i, 1]
     if maxima.shape[0] != patches or maxima.shape[1] != FILTERS:
         raise ValueError("maxima needs a row of 96 for each patch")
-    cdef void* memory = calloc(CACHE_LINE + sizeof(Work) + (3 * rgb.shape[1] + LANES) * sizeof(float), 1)
+    cdef size_t row_bytes = (3 * rgb.shape[1] + LANES) * sizeof(float)
+    cdef void* memory = calloc(CACHE_LINE + sizeof(Work) + row_bytes, 1)
     if not memory:
         raise MemoryError
     cdef Work* work = <Work*>(<char*>memory + CACHE_LINE - <uintptr_t>memory % CACHE_LINE)

@@ -80,7 +80,7 @@ def diagonal_sums(const uint8_t[:, ::1] gray, bint inverted, int64_t[::1] fallin
 
 
 def mirror_counts(const uint8_t[:, ::1] gray, uint8_t dark, int64_t[::1] rows, int64_t[::1] columns):
-    """Count, in each row and column of the first half, the pixels up to ``dark`` whose mirror image is too."""
+    """Count, by row and column of the first half, the pixels up to ``dark`` whose mirror image is too."""
     if min(gray.shape[0], gray.shape[1]) < 2:
         raise ValueError("the plane needs sides of at least 2")
     cdef Py_ssize_t height = gray.shape[0], width = gray.shape[1], x, y

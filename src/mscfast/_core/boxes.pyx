@@ -154,7 +154,7 @@ cdef api int fractal_dimension_3d(
 
 
 def dimension(const uint8_t[:, ::1] gray, bint surface):
-    """Return the status and the value of `fractal_dimension_3d` if ``surface``, else `fractal_dimension_2d`."""
+    """Return the status and value of `fractal_dimension_3d` if ``surface``, else `fractal_dimension_2d`."""
     cdef double value
     cdef int status
     if gray.shape[0] < 1 or gray.shape[1] < 1:

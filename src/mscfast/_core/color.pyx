@@ -5,16 +5,23 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
 cdef enum:
-    BLOCK = 256
-    PARTS = 8  # partial sums, so that a sum of doubles vectorises
+    BLOCK = 128
 
 cdef enum:
     RED, GREEN, BLUE, LAB_L, LAB_A, LAB_B, HUE, SATURATION, VALUE, CHANNELS
+    CURVED_Y = CHANNELS
 
 cdef struct Block:
     int32_t levels[3][BLOCK]
     double linear[3][BLOCK]
-    double channel[CHANNELS][BLOCK]
+    double channel[CHANNELS + 1][BLOCK]
+
+cdef struct Totals:  # kept apart for each place in a block, so that adding to them vectorises
+    double origin[CHANNELS]
+    double first[CHANNELS][BLOCK]
+    double second[CHANNELS][BLOCK]
+    double top_lightness[BLOCK]
+    double top_hue[BLOCK]
 
 
 def gray(const uint8_t[:, ::1] pixels, uint8_t[::1] out):
@@ -48,60 +55,67 @@ cdef inline double nearest(double x) noexcept nogil:
     return (x + 6755399441055744.0) - 6755399441055744.0
 
 
-cdef inline double lab_curve(double t) noexcept nogil:
-    """Return the cube root, good to a few bits in the last place, or Lab's straight line near black."""
-    # A guess at t^(-1/3) from the exponent, then a fourth-order step in floats and one in doubles.
-    cdef double above = max(t, 0.008856), root, miss
-    cdef float rough = <float>above, guess, error
+cdef void add_curved(Block* block, int count, int channel, double r, double g, double b) noexcept nogil:
+    """Write Lab's curve of a mix of the linear channels: the cube root, or a straight line near black.
+
+    A guess at t^(-1/3) from the exponent takes a fourth-order step in floats and one in doubles, which
+    leaves an error in the last few bits. Short loops let the processor overlap their long chains.
+    """
+    cdef double* t = block.channel[channel]
+    cdef float roots[BLOCK]
+    cdef float rough, guess, error
+    cdef double root, miss
     cdef int32_t bits
-    memcpy(&bits, &rough, 4)
-    bits = 0x54A2FA8C - <int32_t>(<float>bits * <float>(1.0 / 3))
-    memcpy(&guess, &bits, 4)
-    error = <float>1 - rough * guess * guess * guess
-    guess += guess * error * (<float>(1.0 / 3) + error * (<float>(2.0 / 9) + error * <float>(14.0 / 81)))
-    root = guess
-    miss = 1 - above * root * root * root
-    root += root * miss * (1.0 / 3 + miss * (2.0 / 9 + miss * (14.0 / 81)))
-    return above * root * root if t > 0.008856 else 7.787 * t + 16.0 / 116
-
-
-cdef inline double luminance(const Block* block, int i) noexcept nogil:
-    return 0.212671 * block.linear[0][i] + 0.715160 * block.linear[1][i] + 0.072169 * block.linear[2][i]
+    cdef int i
+    for i in range(count):
+        t[i] = r * block.linear[0][i] + g * block.linear[1][i] + b * block.linear[2][i]
+        roots[i] = max(<float>t[i], <float>0.008)
+    for i in range(count):
+        rough = roots[i]
+        memcpy(&bits, &rough, 4)
+        bits = 0x54A2FA8C - <int32_t>(<float>bits * <float>(1.0 / 3))
+        memcpy(&guess, &bits, 4)
+        error = <float>1 - (rough * guess) * (guess * guess)
+        roots[i] = guess + guess * error * (
+            <float>(1.0 / 3) + error * (<float>(2.0 / 9) + error * <float>(14.0 / 81))
+        )
+    for i in range(count):
+        root = roots[i]
+        miss = 1 - (t[i] * root) * (root * root)
+        root += root * miss * (1.0 / 3 + miss * (2.0 / 9 + miss * (14.0 / 81)))
+        t[i] = t[i] * root * root if t[i] > 0.008856 else 7.787 * t[i] + 16.0 / 116
 
 
 cdef int read_block(
     Block* block, const uint8_t* rgb, Py_ssize_t left, const double* linear_table
 ) noexcept nogil:
     """Take up to BLOCK pixels, and return how many."""
-    cdef int count = <int>min(left, <Py_ssize_t>BLOCK), i
+    cdef int count = <int>min(left, <Py_ssize_t>BLOCK), channel, i
     for i in range(count):
         block.levels[0][i] = rgb[3 * i]
         block.levels[1][i] = rgb[3 * i + 1]
         block.levels[2][i] = rgb[3 * i + 2]
-    for i in range(count):
-        block.linear[0][i] = linear_table[rgb[3 * i]]
-        block.linear[1][i] = linear_table[rgb[3 * i + 1]]
-        block.linear[2][i] = linear_table[rgb[3 * i + 2]]
+    for channel in range(3):
+        for i in range(count):
+            block.linear[channel][i] = linear_table[block.levels[channel][i]]
     return count
 
 
 cdef void add_lightness(Block* block, int count) noexcept nogil:
     cdef int i
+    add_curved(block, count, CURVED_Y, 0.212671, 0.715160, 0.072169)
     for i in range(count):
-        block.channel[LAB_L][i] = 116 * lab_curve(luminance(block, i)) - 16
+        block.channel[LAB_L][i] = 116 * block.channel[CURVED_Y][i] - 16
 
 
 cdef void add_lab(Block* block, int count) noexcept nogil:
-    cdef double r, g, b, x, y, z
     cdef int i
+    add_lightness(block, count)
+    add_curved(block, count, LAB_A, 0.412453 / 0.95047, 0.357580 / 0.95047, 0.180423 / 0.95047)
+    add_curved(block, count, LAB_B, 0.019334 / 1.08883, 0.119193 / 1.08883, 0.950227 / 1.08883)
     for i in range(count):
-        r, g, b = block.linear[0][i], block.linear[1][i], block.linear[2][i]
-        x = lab_curve((0.412453 * r + 0.357580 * g + 0.180423 * b) * (1 / 0.95047))
-        y = lab_curve(luminance(block, i))
-        z = lab_curve((0.019334 * r + 0.119193 * g + 0.950227 * b) * (1 / 1.08883))
-        block.channel[LAB_L][i] = 116 * y - 16
-        block.channel[LAB_A][i] = 500 * (x - y)
-        block.channel[LAB_B][i] = 200 * (y - z)
+        block.channel[LAB_A][i] = 500 * (block.channel[LAB_A][i] - block.channel[CURVED_Y][i])
+        block.channel[LAB_B][i] = 200 * (block.channel[CURVED_Y][i] - block.channel[LAB_B][i])
 
 
 cdef void add_hsv(Block* block, int count) noexcept nogil:
@@ -136,39 +150,12 @@ cdef void write_planes(const Block* block, int count, uint8_t* out, Py_ssize_t p
         out[2 * plane_size + i] = <uint8_t><int32_t>(block.channel[LAB_B][i] + 128)
 
 
-cdef inline double fold(const double* parts) noexcept nogil:
-    return ((parts[0] + parts[1]) + (parts[2] + parts[3])) + ((parts[4] + parts[5]) + (parts[6] + parts[7]))
-
-
-cdef inline double block_sum(double* values) noexcept nogil:
-    """Add up a whole block by halves, which spoils it."""
-    cdef int half = BLOCK // 2, i
-    while half >= PARTS:
-        for i in range(half):
-            values[i] += values[half + i]
-        half //= 2
-    return fold(values)
-
-
-cdef void add_moments(const double* values, double origin, double* sums) noexcept nogil:
-    cdef double first[BLOCK]
-    cdef double second[BLOCK]
-    cdef int i
-    for i in range(BLOCK):
-        first[i] = values[i] - origin
-        second[i] = first[i] * first[i]
-    sums[0] += block_sum(first)
-    sums[1] += block_sum(second)
-
-
-cdef void add_directions(const double* hues, double origin, double* sums) noexcept nogil:
-    """Add up the sine and 1 − cosine of each hue's angle from ``origin``, by series at a quarter of it."""
-    cdef double sines[BLOCK]
-    cdef double versines[BLOCK]
+cdef void add_directions(const Block* block, Totals* totals) noexcept nogil:
+    """Add the sine and 1 − cosine of each hue's angle from the origin, by series at a quarter of it."""
     cdef double x, q, sine, cosine, half_sine
     cdef int i
     for i in range(BLOCK):
-        x = hues[i] - origin
+        x = block.channel[HUE][i] - totals.origin[HUE]
         x = (x - nearest(x)) * (M_PI / 2)
         q = x * x
         sine = x * (1 - q * (1.0 / 6 - q * (1.0 / 120 - q * (1.0 / 5040 - q * (
@@ -176,39 +163,28 @@ cdef void add_directions(const double* hues, double origin, double* sums) noexce
         cosine = 1 - q * (1.0 / 2 - q * (1.0 / 24 - q * (1.0 / 720 - q * (
             1.0 / 40320 - q * (1.0 / 3628800 - q * (1.0 / 479001600 - q * (1.0 / 87178291200.0)))))))
         half_sine = 2 * sine * cosine
-        sines[i] = 2 * half_sine * (1 - 2 * sine * sine)
-        versines[i] = 2 * half_sine * half_sine
-    sums[0] += block_sum(sines)
-    sums[1] += block_sum(versines)
+        totals.first[HUE][i] += 2 * half_sine * (1 - 2 * sine * sine)
+        totals.second[HUE][i] += 2 * half_sine * half_sine
 
 
-cdef double block_top(const double* values, double top) noexcept nogil:
-    """Return the largest of ``top`` and a block of non-negative doubles, which order as their bits do."""
-    cdef int64_t best, bits
-    cdef int i
-    memcpy(&best, &top, 8)
-    for i in range(BLOCK):
-        memcpy(&bits, values + i, 8)
-        best = max(best, bits)
-    memcpy(&top, &best, 8)
-    return top
-
-
-cdef void add_statistics(Block* block, int count, bint first, double* moments, double* tops) noexcept nogil:
-    cdef double* row
+cdef void add_statistics(Block* block, int count, bint first, Totals* totals) noexcept nogil:
+    cdef double origin, step
     cdef int channel, i
     for channel in range(CHANNELS):
-        row = moments + 3 * channel
         if first:
-            row[0] = block.channel[channel][0]
+            totals.origin[channel] = block.channel[channel][0]
+        origin = totals.origin[channel]
         for i in range(count, BLOCK):
-            block.channel[channel][i] = row[0]
-        if channel == HUE:
-            add_directions(block.channel[channel], row[0], row + 1)
-        else:
-            add_moments(block.channel[channel], row[0], row + 1)
-    tops[0] = block_top(block.channel[LAB_L], tops[0])
-    tops[1] = block_top(block.channel[HUE], tops[1])
+            block.channel[channel][i] = origin
+        if channel != HUE:
+            for i in range(BLOCK):
+                step = block.channel[channel][i] - origin
+                totals.first[channel][i] += step
+                totals.second[channel][i] += step * step
+    add_directions(block, totals)
+    for i in range(BLOCK):
+        totals.top_lightness[i] = max(totals.top_lightness[i], block.channel[LAB_L][i])
+        totals.top_hue[i] = max(totals.top_hue[i], block.channel[HUE][i])
 
 
 def scan(const uint8_t[:, ::1] pixels, uint8_t[:, ::1] planes, double[:, ::1] moments):
@@ -220,32 +196,41 @@ def scan(const uint8_t[:, ::1] pixels, uint8_t[:, ::1] planes, double[:, ::1] mo
     """
     cdef Py_ssize_t total = pixel_count(pixels), start = 0
     cdef uint8_t* levels = NULL
-    cdef double* sums = NULL
+    cdef bint statistics = moments is not None
     cdef double linear_table[256]
-    cdef double[2] tops = [0, 0]
+    cdef double top_lightness = 0, top_hue = 0
     cdef Block block
-    cdef int count
+    cdef Totals totals
+    cdef int count, channel, i
     if planes is not None:
         if planes.shape[0] != 3 or planes.shape[1] != total:
             raise ValueError("planes must be 3 × n")
         levels = &planes[0, 0]
-    if moments is not None:
-        if moments.shape[0] != CHANNELS or moments.shape[1] != 3:
-            raise ValueError("moments must be 9 × 3")
-        sums = &moments[0, 0]
-        memset(sums, 0, CHANNELS * 3 * sizeof(double))
+    if statistics and (moments.shape[0] != CHANNELS or moments.shape[1] != 3):
+        raise ValueError("moments must be 9 × 3")
     with nogil:
         make_linear_table(linear_table)
+        memset(&totals, 0, sizeof(totals))
         while start < total:
             count = read_block(&block, &pixels[start, 0], total - start, linear_table)
             add_lab(&block, count)
             if levels:
                 write_planes(&block, count, levels + start, total)
-            if sums:
+            if statistics:
                 add_hsv(&block, count)
-                add_statistics(&block, count, start == 0, sums, tops)
+                add_statistics(&block, count, start == 0, &totals)
             start += count
-    return tops[0], tops[1]
+    if statistics:
+        for channel in range(CHANNELS):
+            moments[channel, 0] = totals.origin[channel]
+            moments[channel, 1] = moments[channel, 2] = 0
+            for i in range(BLOCK):
+                moments[channel, 1] += totals.first[channel][i]
+                moments[channel, 2] += totals.second[channel][i]
+        for i in range(BLOCK):
+            top_lightness = max(top_lightness, totals.top_lightness[i])
+            top_hue = max(top_hue, totals.top_hue[i])
+    return top_lightness, top_hue
 
 
 cdef void count_levels(const double* values, int count, double top, int64_t* counts) noexcept nogil:

@@ -13,7 +13,7 @@ kernels = {
   'shuffles': 'avx512',
   'alexnet': 'avx512',
   'balance': 'avx2',
-  'boxes': 'avx512',
+  'boxes': 'avx2',
   'color': 'avx512',
   'edges': 'avx512',
   'gradients': 'avx2',

@@ -86,7 +86,8 @@ cdef inline void blend_rows(
 
 
 cdef inline int resize_height(
-    Filter kind, const uint8_t* plane, Py_ssize_t height, Py_ssize_t width, uint8_t* out, Py_ssize_t new_height
+    Filter kind, const uint8_t* plane, Py_ssize_t height, Py_ssize_t width,
+    uint8_t* out, Py_ssize_t new_height,
 ) noexcept nogil:
     cdef Py_ssize_t step = most_taps(kind, height, new_height) + 2, x, y
     cdef int32_t* taps = make_taps(kind, height, new_height)

@@ -38,7 +38,7 @@ cdef void add_row(
 def radial_means(const floating[:, ::1] spectrum, bint amplitude, double[::1] out):
     """Fill ``out[r]`` with the mean power, or amplitude, at radius r of the centred whole spectrum.
 
-    ``spectrum`` is the first columns of `numpy.fft.rfft2` of an N × N plane, real and imaginary parts in turn.
+    ``spectrum`` is the first columns of `numpy.fft.rfft2` of an N × N plane, as real and imaginary parts.
     For odd N, the rings' centre is one cell past zero frequency on each axis. An empty ring gets NaN.
     """
     cdef Py_ssize_t side = spectrum.shape[0], columns = spectrum.shape[1] // 2, rings = out.shape[0], y, r

@@ -34,8 +34,9 @@ def _resized(rgb: Pixels, size: tuple[int, int]) -> Pixels:
     image = rgb * (1 / 255)
     low, high = image.min(), image.max()
     ndimage.gaussian_filter(image, np.maximum(0, (factors - 1) / 2), mode="mirror", output=image)
-    zoomed = ndimage.zoom(image, tuple(1 / factors), order=3, mode="mirror", grid_mode=True)
-    return (np.clip(zoomed, low, high) * 255).astype(np.uint8)
+    ndimage.spline_filter(image, output=image)  # in place, where zoom would make a second copy
+    zoomed = ndimage.zoom(image, tuple(1 / factors), mode="mirror", prefilter=False, grid_mode=True)
+    return np.asarray(np.clip(zoomed, low, high) * 255).astype(np.uint8)
 
 
 def _pyramid(lab: Pixels, bins: int, angle: int, levels: int) -> list[Floats]:

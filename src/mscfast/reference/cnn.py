@@ -14,7 +14,8 @@ def prepared(rgb: Pixels) -> Floats:
         rgb[..., ::-1].astype(float), np.maximum(0, (factors - 1) / 2), mode="mirror"
     )
     resized = ndimage.zoom(blurred, tuple(1 / factors), order=1, mode="mirror", grid_mode=True)
-    return resized - np.array([104.00698793, 116.66876762, 122.67891434])
+    centred: Floats = resized - np.array([104.00698793, 116.66876762, 122.67891434])
+    return centred
 
 
 def responses(image: Floats, filters: ArrayLike, bias: ArrayLike) -> Floats:

@@ -31,9 +31,8 @@ def redies(gray: Pixels, size: int = 2, low: int = 10, high: int = 256) -> tuple
     side = max(height, width)
     square = np.full((side, side), round(gray.mean()), np.uint8)
     top, left = side // 2 - height // 2, side // 2 - width // 2
-    square[top : top + height, left : left + width] = Image.fromarray(gray).resize(
-        (width, height), Image.Resampling.LANCZOS
-    )
+    resized = Image.fromarray(gray).resize((width, height), Image.Resampling.LANCZOS)
+    square[top : top + height, left : left + width] = np.asarray(resized)
     power = np.append(np.nan, radial_means(square, 2))  # frequency f is ring f − 1
     edges = np.logspace(np.log10(low), np.log10(high), math.ceil((high - low) / size) + 1).astype(int)
     bins = [np.arange(first, last + 1) for first, last in pairwise([low, *edges[1:-1], high])]

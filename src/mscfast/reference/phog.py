@@ -16,7 +16,8 @@ def strongest_gradient(planes: Floats, axis: int) -> Floats:
     """Return the difference of largest magnitude among the planes, the positive one on a tie."""
     differences = np.gradient(planes, axis=axis)
     high, low = differences.max(axis=0), differences.min(axis=0)
-    return np.where(high >= -low, high, low)
+    strongest: Floats = np.where(high >= -low, high, low)
+    return strongest
 
 
 def cell_histograms(strength: Floats, direction: Indices, bins: int, cells: int) -> Floats:
