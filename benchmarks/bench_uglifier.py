@@ -169,11 +169,11 @@ def test_pad(race, toolbox, size):
     )
 
 
-@pytest.mark.parametrize("size", SIZES, ids=str)
+@pytest.mark.parametrize("size", SIZES[1:], ids=str)  # the toolbox hands a square picture back untouched
 def test_crop(race, toolbox, size):
     theirs = partial(toolbox.center_crop, Image.fromarray(photo(size)))
     race(
-        f"Centre crop, {ALL_SIZES}",
+        "Centre crop, 800×533 to 24 MP",
         size,
         partial(center_crop, photo(size)),
         "toolbox",
