@@ -12,29 +12,27 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from . import blur as blur
-    from . import bootstrap as bootstrap
-    from . import cpu as cpu
-    from . import elimination as elimination
-    from . import forest_codes as forest_codes
-    from . import forest_grow as forest_grow
-    from . import forest_shuffle as forest_shuffle
-    from . import forest_walk as forest_walk
-    from . import fit as fit
-    from . import palette as palette
-    from . import recolour as recolour
-    from . import scramble as scramble
-    from . import shuffles as shuffles
     from . import alexnet as alexnet
     from . import balance as balance
+    from . import blur as blur
+    from . import bootstrap as bootstrap
     from . import boxes as boxes
     from . import color as color
     from . import cpu as cpu
     from . import edges as edges
+    from . import elimination as elimination
     from . import fit as fit
+    from . import forest_codes as forest_codes
+    from . import forest_grow as forest_grow
+    from . import forest_shuffle as forest_shuffle
+    from . import forest_walk as forest_walk
     from . import gradients as gradients
+    from . import palette as palette
+    from . import recolour as recolour
     from . import resize as resize
     from . import rings as rings
+    from . import scramble as scramble
+    from . import shuffles as shuffles
 
 
 @cache

@@ -13,18 +13,7 @@ from mscfast import __version__
 from mscfast.common.errors import InputError
 
 INTERRUPTED = 130
-COMMANDS = (
-    # one module each
-    "qip",
-    "fit",
-    "validate",
-    "uglify",
-    "augment",
-    "prepare",
-    "captions",
-    "app",
-    "explain",
-)
+COMMANDS = ("demo", "qip", "fit", "validate", "explain", "uglify", "augment", "prepare", "captions", "app")
 
 
 class Refusal(click.ClickException):

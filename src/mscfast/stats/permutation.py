@@ -11,7 +11,7 @@ from mscfast.common.runner import Progress
 from mscfast.common.seeds import Seed, seed_key
 from mscfast.common.threads import single_blas
 from mscfast.stats.pvalues import ALTERNATIVES, Permutation, permutation_pvalues
-from mscfast.stats.ranks import Codes, centred_ranks, column_orders, mark_ties, rows_by_score
+from mscfast.stats.ranks import centred_ranks, column_orders, mark_ties, rank_cells, rows_by_score
 from mscfast.stats.resampling import LANES, resample, resample_count
 from mscfast.stats.samples import as_columns, check_aligned, check_finite, check_size, two_samples
 
@@ -37,13 +37,6 @@ def _permuted_products(values: Floats, columns: Floats, key: int) -> Callable[[i
 
 def _quotient(numerator: Floats, denominator: Floats) -> Floats:
     return numerator / np.where(denominator > 0, denominator, np.nan)
-
-
-def _rank_cells(order: Codes, n_rows: int) -> Codes:
-    """Return a column as `_core.shuffles.spearman` reads it: its centred ranks, above a bit for presence."""
-    cells = 2 * centred_ranks(order, n_rows)
-    cells[np.maximum(order, ~order)] += 1
-    return cells
 
 
 def permutation_spearman(
@@ -91,7 +84,7 @@ def permutation_spearman(
     key, rows = seed_key(rng), rows_by_score(scores)
     n = len(rows)
     orders, n_present = column_orders(columns.values, rows, workers)
-    cells = np.array([_rank_cells(order[:count], n) for order, count in zip(orders, n_present, strict=True)])
+    cells = rank_cells(orders, n_present)
     y_order = mark_ties(np.arange(n), scores[rows])
     estimate = np.empty((1, shape[1]))
     units, whole = np.arange(n, dtype=np.int32), np.array([0, n], np.int32)

@@ -58,3 +58,13 @@ def centred_ranks(order: Codes, n_rows: int) -> Codes:
     ranks = np.zeros(n_rows, np.int32)
     ranks[np.maximum(order, ~order)] = np.repeat(2 * ends - sizes - len(order), sizes)
     return ranks
+
+
+def rank_cells(orders: Codes, n_present: Codes) -> Codes:
+    """Return columns as the permutation kernel reads them: centred ranks, above a bit for presence."""
+    cells = np.empty_like(orders)
+    for column, order, count in zip(cells, orders, n_present, strict=True):
+        present = order[:count]
+        column[:] = 2 * centred_ranks(present, len(order))
+        column[np.maximum(present, ~present)] += 1
+    return cells

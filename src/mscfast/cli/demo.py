@@ -1,0 +1,82 @@
+"""``mscfast demo``: both studies, on simulated data."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from mscfast.cli import shell
+
+
+def _picture_study(folder: Path, seed: int, workers: int | None) -> Path:
+    from mscfast import qip
+    from mscfast.report.page import write_report
+    from mscfast.report.validation import validation_report
+    from mscfast.studies import simulated_set, validate_dataset
+    from mscfast.tables import write_table
+
+    manifest = simulated_set.make_pictures(folder / "pictures", seed=seed, workers=workers)
+    families = [family for family in qip.FAMILIES if family != "cnn"]  # whose weights would be a download
+    with shell.progress_bar("Measuring") as progress:
+        qips = qip.measure_many(folder / "pictures", families, workers=workers, progress=progress)
+    votes_file, qips_file = folder / "simulated-votes.csv", folder / "simulated-qips.csv"
+    write_table(simulated_set.simulate_votes(manifest, qips, seed=seed), votes_file)
+    write_table(qips, qips_file)
+
+    result = validate_dataset(
+        votes_file, qips_file, name="Demo", simulated=True, bins=10, min_count=8, rng=seed, workers=workers
+    )
+    report = validation_report(result)
+    notice = f"{report.notice} {simulated_set.RULE}"
+    report = replace(report, notice=notice, methods=[*report.methods, simulated_set.CREDIT])
+    click.echo("\n".join([notice, *report.findings, ""]))
+    return write_report(report, folder, inputs=[votes_file, qips_file])
+
+
+def _attribute_study(folder: Path, seed: int, workers: int | None) -> Path:
+    from mscfast.report.attributes import write_attribute_report
+    from mscfast.studies import explain_ratings, simulate_ratings
+    from mscfast.tables import write_table
+
+    table = simulate_ratings(rng=seed)
+    write_table(table, folder / "simulated-ratings.csv")
+    with shell.progress_bar("Outer splits") as progress:
+        study = explain_ratings(
+            table,
+            response="creativity",
+            rater="rater",
+            item="item",
+            factor="style",
+            rng=seed,
+            workers=workers,
+            progress=progress,
+        )
+    click.echo("\n".join([study.notice, *study.findings, ""]))
+    return write_attribute_report(study, folder)
+
+
+@click.command("demo")
+@click.option(
+    "-o",
+    "--output",
+    type=shell.OUTPUT_FOLDER,
+    default="demo",
+    show_default=True,
+    metavar="DIR",
+    help="Where to write.",
+)
+@shell.seed_option
+@shell.workers_option
+def command(output: Path, seed: int, workers: int | None) -> None:
+    """Run both studies on simulated data, with no files and no network.
+
+    It makes 110 pictures, measures them, simulates votes and writes DIR/report.html. Then it explains a
+    simulated table of ratings in DIR/attributes/report.html. The inputs are kept, to try other commands on.
+    """
+    from mscfast.report.page import check_report_folder
+
+    attributes = output / "attributes"
+    for folder in (output, attributes):
+        check_report_folder(folder)
+    pages = _picture_study(output, seed, workers), _attribute_study(attributes, seed, workers)
+    shell.say(f"Open {pages[0]} and {pages[1]}.")
