@@ -1,13 +1,12 @@
 """The whole command, from files to report, on simulated sets of the MSC's and AVA's sizes."""
 
-import os
 import subprocess
 import sys
 
 import pandas as pd
 import psutil
-import pytest
 
+from benchmarks.conftest import long_running
 from tests.validation.simulated import MSC_COUNTS, simulated_set
 
 AVA_ROWS = 255_494
@@ -55,9 +54,7 @@ def test_msc_size(timed, tmp_path):
     assert len(list(tmp_path.glob("report/figures/*.svg"))) == 9
 
 
-@pytest.mark.skipif(
-    os.environ.get("MSCFAST_LONG_BENCHMARKS") != "1", reason="MSCFAST_LONG_BENCHMARKS is not 1"
-)
+@long_running
 def test_with_a_comparison_set_of_avas_size(timed, tmp_path):
     votes, qips = save(tmp_path, "main", *simulated_set(MSC_COUNTS))
     other_votes, other_qips = save(

@@ -27,7 +27,9 @@ def modules_with_examples():
     return [".".join(path.relative_to(source).with_suffix("").parts) for path in files]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLE.search(text(page))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(text(page))], ids=lambda page: page.name
+)
 def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}

@@ -1,3 +1,4 @@
+from .batch import measure_many as measure_many
 from .families import balance_and_symmetry as balance_and_symmetry
 from .families import cnn_statistics as cnn_statistics
 from .families import color_statistics as color_statistics
@@ -13,6 +14,5 @@ from .parameters import Parameters as Parameters
 from .registry import COLUMNS as COLUMNS
 from .registry import FAMILIES as FAMILIES
 from .registry import select as select
-from .batch import measure_many as measure_many
 from .table import read_qips as read_qips
 from .weights import MissingWeightsWarning as MissingWeightsWarning

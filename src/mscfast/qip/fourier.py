@@ -38,10 +38,12 @@ def _central_square(pixels: Pixels) -> Pixels:
 
 @lru_cache(maxsize=16)
 def _bin_edges(low: int, high: int, size: int) -> Indices:
-    bins = math.ceil((high - low) / size)
-    edges = np.floor(10 ** np.linspace(math.log10(low), math.log10(high), bins + 1)).astype(np.intp)
-    edges[0], edges[-1] = low, high
-    return edges
+    """Return the toolbox's edges, of which the first or last may round down to one below its limit.
+
+    NumPy's logarithm and power would make that depend on the CPU.
+    """
+    exponents = np.linspace(math.log10(low), math.log10(high), math.ceil((high - low) / size) + 1)
+    return np.array([int(10**exponent) for exponent in exponents.tolist()])
 
 
 def _redies(gray: Pixels, parameters: Parameters) -> tuple[Value, Value]:
@@ -56,15 +58,17 @@ def _redies(gray: Pixels, parameters: Parameters) -> tuple[Value, Value]:
     low, high = parameters.fourier_cycles_min, parameters.fourier_cycles_max
     # The rings are the same for the transpose, which has fewer rows to transform.
     wide = resized if resized.shape[0] <= resized.shape[1] else resized.T
-    power = radial_means(wide, low - 1, high - 1, fill=fill)
+    edges = _bin_edges(low, high, parameters.fourier_bin_size)
+    first = int(edges[0])
+    power = radial_means(wide, first - 1, high - 1, fill=fill)
     if power is None:
         return _EMPTY_RING, _EMPTY_RING
-    edges = _bin_edges(low, high, parameters.fourier_bin_size)
-    starts, ends = edges[:-1] - low, edges[1:] - low
+    starts, ends = edges[:-1] - first, edges[1:] - first
     # A bin includes both ends. For one that starts where it ends, reduceat gives that one value.
-    sums = np.add.reduceat(power[:-1], np.minimum(starts, high - low - 1)) * (ends > starts) + power[ends]
+    sums = np.add.reduceat(power, edges - first)[:-1] * (ends > starts) + power[ends]
     slope, _ = _fit(np.log10((edges[:-1] + edges[1:]) / 2), np.log10(sums / (ends - starts + 1)))
-    return slope, float(np.var(np.log10(power) - slope * np.log10(np.arange(low, high + 1))))
+    residuals = np.log10(power[low - first :]) - slope * np.log10(np.arange(low, high + 1))
+    return slope, float(np.var(residuals))
 
 
 def _spehar(gray: Pixels) -> Value:

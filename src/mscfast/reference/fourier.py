@@ -34,8 +34,8 @@ def redies(gray: Pixels, size: int = 2, low: int = 10, high: int = 256) -> tuple
     resized = Image.fromarray(gray).resize((width, height), Image.Resampling.LANCZOS)
     square[top : top + height, left : left + width] = np.asarray(resized)
     power = np.append(np.nan, radial_means(square, 2))  # frequency f is ring f − 1
-    edges = np.logspace(np.log10(low), np.log10(high), math.ceil((high - low) / size) + 1).astype(int)
-    bins = [np.arange(first, last + 1) for first, last in pairwise([low, *edges[1:-1], high])]
+    exponents = np.linspace(math.log10(low), math.log10(high), math.ceil((high - low) / size) + 1).tolist()
+    bins = [np.arange(int(10**first), int(10**last) + 1) for first, last in pairwise(exponents)]
     line = np.polyfit([np.log10(f.mean()) for f in bins], [np.log10(power[f].mean()) for f in bins], 1)
     f = np.arange(low, high + 1)
     return line[0], np.var(np.log10(power[f]) - np.polyval(line, np.log10(f)))
