@@ -15,7 +15,7 @@ demo: $(VENV)/installed
 	$(BIN)/mscfast demo -o demo
 
 test: $(VENV)/installed $(VENV)/extras $(VENV)/group-test
-	$(TEST_ENV) $(BIN)/python -m pytest -n auto $(ARGS)
+	$(TEST_ENV) $(BIN)/python -m pytest -n auto --dist=loadgroup $(ARGS)
 
 # The tests on a build with bounds checks and AddressSanitizer (GCC on Linux).
 test-checked:

@@ -19,7 +19,8 @@ def run(*command, status=0):
     """Run a command, and return its peak memory in bytes."""
     # A small process in between, since a child's peak starts from the size of its parent.
     measure = (
-        "import resource, subprocess, sys; status = subprocess.run(sys.argv[1:], stdout=sys.stderr).returncode;"
+        "import resource, subprocess, sys;"
+        "status = subprocess.run(sys.argv[1:], stdout=sys.stderr).returncode;"
         "print(status, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     done = subprocess.run(

@@ -27,7 +27,7 @@ def pairs(rng, n):
 
 
 def images(rng, n, shared):
-    """Return a property, a score and the scenes. A scene's images have `shared` of their variance in common."""
+    """Return a property, a score and the scenes. `shared` is the part of the variance between scenes."""
     scene = rng.integers(n // IMAGES_IN_A_SCENE, size=n)
     x, y = np.sqrt(shared) * pairs(rng, n)[:, scene] + np.sqrt(1 - shared) * pairs(rng, n)
     return x, y.clip(*SCALE), scene

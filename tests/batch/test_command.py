@@ -39,7 +39,7 @@ def test_the_table_holds_what_measure_gives_bit_for_bit(cli, pictures, tmp_path,
 def test_an_archive_a_list_and_the_function_give_the_folders_table(cli, pictures, tmp_path):
     archive = shutil.make_archive(tmp_path / "set", "zip", pictures)
     (tmp_path / "list.txt").write_text("\n".join(map(str, sorted(pictures.iterdir()))))
-    for name, path in dict(folder=pictures, archive=archive, listed=tmp_path / "list.txt").items():
+    for name, path in {"folder": pictures, "archive": archive, "listed": tmp_path / "list.txt"}.items():
         cli("qip", path, "-o", tmp_path / f"{name}.csv", *QUICK)
         assert (tmp_path / f"{name}.csv").read_bytes() == (tmp_path / "folder.csv").read_bytes()
     frame = qip.measure_many(pictures, ["color", "size"], workers=3)
