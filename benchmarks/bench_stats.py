@@ -57,11 +57,14 @@ def loops(x, y):
             partial(reference.bootstrap_spearman, x, y, KEY, bins=bins),
             rows,
         ),
-        "balanced, 50 a bin": (
-            partial(stats.balanced_spearman, x, y, scale=(1, 5), per_bin=50),
-            partial(reference.subsample_spearman, x, y, KEY, bins=bins, per_bin=50),
-            partial(rng.integers, n // 25, size=25 * 50),
-        ),
+        **{
+            f"balanced, {per_bin} a bin": (
+                partial(stats.balanced_spearman, x, y, scale=(1, 5), per_bin=per_bin),
+                partial(reference.subsample_spearman, x, y, KEY, bins=bins, per_bin=per_bin),
+                partial(rng.integers, n // 25, size=25 * per_bin),
+            )
+            for per_bin in (150, 50)
+        },
         "balance bootstrap": (
             partial(stats.bootstrap_balance, y, scale=(1, 5)),
             partial(reference.bootstrap_balance, y, EDGES, KEY),
@@ -101,6 +104,7 @@ def peak_memory():
 TARGETS = {
     "Spearman bootstrap": (250, None),
     "balanced bootstrap": (100, None),
+    "balanced, 150 a bin": (100, None),  # the paper's
     "balanced, 50 a bin": (100, None),
     "balance bootstrap": (None, 0.5),
     "Spearman permutations": (100, None),
