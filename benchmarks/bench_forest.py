@@ -203,4 +203,4 @@ def test_two_cores(timed, task, side, threads):
         "predict": lambda: model.predict(many),
         "importance": lambda: permutation_importance(model, X_test, y_test, rng=0, workers=threads),
     }[task]
-    timed(f"forest, two cores: {task}", side, work, target=1.8 if threads == 1 else None)
+    timed(f"forest, two cores: {task}", side, work, rounds=21, target=1.8 if threads == 1 else None)

@@ -33,19 +33,20 @@ def edit(picture, **settings):
 
 
 def rounds(size):
-    return 30 if max(size) < 100 else 5 if max(size) < 1000 else 2
+    return 100 if max(size) < 100 else 9 if max(size) < 1000 else 3
 
 
 @pytest.fixture(params=["mscfast", "peer"])
 def race(request, timed):
     """Check that the two sides agree within some levels, and time one of them."""
 
-    def run(job, size, ours, peer, theirs, *, levels, target, case=None):
+    def run(job, size, ours, peer, theirs, *, levels, target, case=None, part=...):
         options = {"case": case or size, "rounds": rounds(size)}
         if request.param == "mscfast":
             timed(job, "mscfast", ours, **options)
         else:
-            assert worst(ours(), np.asarray(timed(job, peer, theirs, target=target, **options))) <= levels
+            expected = np.asarray(timed(job, peer, theirs, target=target, **options))
+            assert worst(ours()[part], expected[part]) <= levels
 
     return run
 
@@ -115,13 +116,15 @@ def test_channels(race, size):
 def test_blur(race, size):
     theirs = partial(Image.fromarray(photo(size)).filter, ImageFilter.GaussianBlur(0.01 * min(size)))
     # Pillow's three box filters are not quite a Gaussian, and treat the edges otherwise.
+    inside = (slice(min(size) // 20, -min(size) // 20),) * 2
     race(
         f"Gaussian blur, {ALL_SIZES}",
         size,
         edit(photo(size), sharpness=-0.5),
         "Pillow",
         theirs,
-        levels=25,
+        levels=8,
+        part=inside,
         target=2,
     )
 

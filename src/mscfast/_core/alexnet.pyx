@@ -201,8 +201,8 @@ def pooled_responses(
 ):
     """Resize ``rgb`` by the given taps, filter it, and raise ``maxima`` to each patch's largest responses.
 
-    A row of ``poolings`` is a mirror (0 none, 1 left-right, 2 up-down, 3 both) and a grid size g. It takes the
-    next g² rows of ``maxima``, which has a column for each filter.
+    A row of ``poolings`` is a mirror (0 none, 1 left-right, 2 up-down, 3 both) and a grid size g. It takes
+    the next g² rows of ``maxima``, which has a column for each filter.
     """
     cdef Taps down = checked_taps(row_sources, row_weights, rgb.shape[0])
     cdef Taps across = checked_taps(column_sources, column_weights, rgb.shape[1])

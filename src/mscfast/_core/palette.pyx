@@ -1,16 +1,17 @@
 """Iterative distribution transfer (Pitié, Kokaram and Dahyot 2007).
 
 `learn` finds, from a sample of a picture, how far each round shifts a colour along each of its axes.
-`transfer` then moves each distinct colour of the picture once. One bit for each of the 2**24 colours says
-whether it occurs, and the number of set bits before it is its place among those that do.
+`transfer` then moves each distinct colour of the picture once. A bit for each colour says whether it occurs,
+and the number of set bits before it is its place among those that do. Only the cubes of 8 x 8 x 8 colours
+that the picture touches get bits, which keeps them in the cache.
 """
 
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.stdlib cimport calloc, free
+from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
 
 cdef enum:
-    WORDS = 262144  # of 64 bits
+    CUBES = 32768
     BINS = 2048  # a quarter of a level each, centred on mid-grey
     BLOCK = 256
 
@@ -21,12 +22,10 @@ cdef struct Block:
     uint16_t bin[3][BLOCK]
 
 cdef struct Census:
-    uint64_t present[WORDS]
-    uint32_t before[WORDS]
-
-
-cdef inline uint32_t code_of(const uint8_t* colour) noexcept nogil:
-    return colour[0] | <uint32_t>colour[1] << 8 | <uint32_t>colour[2] << 16
+    uint16_t slot[CUBES]  # of each cube, counted from 1 as they turn up
+    uint16_t cube[CUBES + 1]
+    uint64_t present[8 * (CUBES + 1)]
+    uint32_t before[8 * (CUBES + 1)]
 
 
 cdef inline int32_t level_of(uint32_t code, int axis) noexcept nogil:
@@ -155,40 +154,80 @@ cdef inline uint32_t count_bits(uint64_t x) noexcept nogil:
     return <uint32_t>((((x + (x >> 4)) & 0x0F0F0F0F0F0F0F0FULL) * 0x0101010101010101ULL) >> 56)
 
 
+cdef inline void find_keys(const uint8_t* colours, Py_ssize_t count, uint32_t* keys) noexcept nogil:
+    """Write each colour's cube, above the nine bits of its place in the cube."""
+    cdef Py_ssize_t i
+    cdef uint32_t red, green, blue
+    for i in range(count):
+        red, green, blue = colours[3 * i], colours[3 * i + 1], colours[3 * i + 2]
+        keys[i] = (
+            (red & 7) | (green & 7) << 3 | (blue & 7) << 6
+            | red >> 3 << 9 | green >> 3 << 14 | blue >> 3 << 19
+        )
+
+
+cdef inline uint32_t code_of(uint32_t key) noexcept nogil:
+    """Return the red, green and blue of a key, a byte each."""
+    return (
+        (key & 7) | (key >> 3 & 7) << 8 | (key >> 6 & 7) << 16
+        | (key >> 9 & 31) << 3 | (key >> 14 & 31) << 11 | key >> 19 << 19
+    )
+
+
+cdef inline uint32_t word_of(const Census* census, uint32_t key) noexcept nogil:
+    return 8 * <uint32_t>census.slot[key >> 9] + (key >> 6 & 7)
+
+
 cdef uint32_t take_census(
     const uint8_t* colours, Py_ssize_t count, Census* census, uint32_t* codes
 ) noexcept nogil:
-    """List the distinct colours in `codes`, in order, and return their number."""
-    cdef Py_ssize_t i
-    cdef uint32_t code, word, distinct = 0
+    """List the distinct colours in `codes`, padded with zeros to whole blocks, and return their number."""
+    cdef uint32_t keys[BLOCK]
+    cdef Py_ssize_t first, size, i
+    cdef uint32_t key, word, cubes = 0, distinct = 0
     cdef uint64_t bits
-    for i in range(count):
-        code = code_of(colours + 3 * i)
-        census.present[code >> 6] |= 1ULL << (code & 63)
-    for word in range(WORDS):
-        bits = census.present[word]
-        if bits:
-            census.before[word] = distinct
+    memset(census.slot, 0, sizeof(census.slot))
+    for first from 0 <= first < count by BLOCK:
+        size = min(<Py_ssize_t>BLOCK, count - first)
+        find_keys(colours + 3 * first, size, keys)
+        for i in range(size):
+            key = keys[i]
+            if not census.slot[key >> 9]:
+                cubes += 1
+                census.slot[key >> 9], census.cube[cubes] = cubes, key >> 9
+                memset(&census.present[8 * cubes], 0, 8 * sizeof(uint64_t))
+            census.present[word_of(census, key)] |= 1ULL << (key & 63)
+    for word in range(8, 8 * cubes + 8):
+        bits, key = census.present[word], <uint32_t>census.cube[word // 8] << 9 | (word & 7) << 6
+        census.before[word] = distinct
         while bits:
-            codes[distinct] = 64 * word + count_bits(~bits & (bits - 1))
+            codes[distinct] = key + count_bits(~bits & (bits - 1))
             distinct += 1
             bits &= bits - 1
+    for i in range(distinct):
+        codes[i] = code_of(codes[i])
+    memset(codes + distinct, 0, BLOCK * sizeof(uint32_t))
     return distinct
 
 
 cdef void look_up(
     const uint8_t* colours, uint8_t* out, Py_ssize_t count, const Census* census, const uint32_t* codes
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef uint32_t code
+    cdef uint32_t keys[BLOCK]
+    cdef Py_ssize_t first, size, i
+    cdef uint32_t word
     cdef int axis
-    for i in range(count):
-        code = code_of(colours + 3 * i)
-        code = codes[
-            census.before[code >> 6] + count_bits(census.present[code >> 6] & ((1ULL << (code & 63)) - 1))
-        ]
-        for axis in range(3):
-            out[3 * i + axis] = <uint8_t>level_of(code, axis)
+    for first from 0 <= first < count by BLOCK:
+        size = min(<Py_ssize_t>BLOCK, count - first)
+        find_keys(colours + 3 * first, size, keys)
+        for i in range(size):
+            word = word_of(census, keys[i])
+            keys[i] = codes[
+                census.before[word] + count_bits(census.present[word] & ((1ULL << (keys[i] & 63)) - 1))
+            ]
+        for i in range(size):
+            for axis in range(3):
+                out[3 * (first + i) + axis] = <uint8_t>level_of(keys[i], axis)
 
 
 def transfer(
@@ -197,8 +236,8 @@ def transfer(
 ):
     """Move n x 3 colours `amount` of the way that `learn` found."""
     cdef Py_ssize_t count = colours.shape[0], b
-    cdef Census* census = <Census*>calloc(1, sizeof(Census))
-    cdef uint32_t* codes = <uint32_t*>calloc(min(count, 64 * WORDS) + BLOCK, sizeof(uint32_t))
+    cdef Census* census = <Census*>malloc(sizeof(Census))
+    cdef uint32_t* codes = <uint32_t*>malloc((min(count, 512 * CUBES) + BLOCK) * sizeof(uint32_t))
     try:
         if census == NULL or codes == NULL:
             raise MemoryError()

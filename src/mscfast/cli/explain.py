@@ -22,7 +22,7 @@ def _groups(context: click.Context, option: click.Parameter, texts: tuple[str, .
 
 
 def _trees(context: click.Context, option: click.Parameter, text: str) -> tuple[int, ...]:
-    return tuple(click.INT.convert(part, option, context) for part in text.split(","))
+    return tuple(click.INT(part, option, context) for part in text.split(","))
 
 
 @click.command("explain")

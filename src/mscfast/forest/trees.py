@@ -20,7 +20,7 @@ from mscfast.forest.stored import Versioned
 def _chunk(total: int, most: float, workers: int | None) -> int:
     """Return a chunk of at most ``most`` items, small enough for all threads to finish together."""
     threads = worker_count(workers)
-    return ceil(min(most, total if threads == 1 else total / (8 * threads)))
+    return ceil(min(most, total if threads == 1 else total / (24 * threads)))
 
 
 def _row_chunk(rows: int, width: int, workers: int | None) -> int:
@@ -56,7 +56,8 @@ class Trees(Versioned):
             marks = None if voters is None else voters[:, start:stop]
             return _core.forest_walk.sum_leaves(self.nodes, self.roots, values[start:stop], marks)
 
-        sums = np.concatenate(map_chunks(work, len(values), _row_chunk(*values.shape, workers), workers))
+        chunk = _row_chunk(len(values), values.shape[1], workers)
+        sums = np.concatenate(map_chunks(work, len(values), chunk, workers))
         if voters is None:
             return sums / len(self.roots)
         with np.errstate(invalid="ignore"):
@@ -87,7 +88,7 @@ class Trees(Versioned):
         workers: int | None,
     ) -> Floats:
         """Return the rise in summed error for each group of columns and each shuffle of its rows."""
-        word, block = int(_core.forest_shuffle.WORD), 128
+        word, block = int(_core.forest_shuffle.WORD), 32
         rises = np.zeros((len(groups), len(shuffles)))
         for group, shuffle in product(range(0, len(groups), word), range(0, len(shuffles), word)):
             these, those = slice(group, group + word), slice(shuffle, shuffle + word)

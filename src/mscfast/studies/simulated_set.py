@@ -95,7 +95,7 @@ def simulate_votes(manifest: pd.DataFrame, qips: pd.DataFrame, *, seed: int = 0)
 
     def standard(metric: str) -> Floats:
         values = measured[metric].to_numpy(float)
-        return (values - values.mean()) / values.std()
+        return np.asarray((values - values.mean()) / values.std())
 
     appeal = 3.2 + 0.5 * standard("rms_contrast") + 0.4 * standard("mean_saturation")
     appeal += (
