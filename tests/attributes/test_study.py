@@ -74,10 +74,16 @@ def test_the_mixed_model_has_every_term_and_names_the_small_factor(planted):
     assert any("style" in note for note in planted.linear.notes)
 
 
+def test_a_repeated_attribute_leaves_the_linear_model_as_it_was(small, explain):
+    linear = explain(small.assign(twice=3 - 2 * small["valence"])).linear
+    assert linear.notes[0] == "twice is left out: it repeats valence."
+    np.testing.assert_allclose(linear.fixed, explain(small).linear.fixed)
+
+
 def test_collinear_attributes_cost_only_the_linear_model(small, explain):
-    study = explain(small.assign(twice=2 * small["valence"]))
+    study = explain(small.assign(both=small["complexity"] + small["valence"]))
     assert study.linear is None
-    assert "twice" in study.dropped[-1]
+    assert "both follows from" in study.dropped[-1]
     assert list(study.models) == ["plain", "given", "mixed"]
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from mscfast import mixed
@@ -32,7 +33,7 @@ class LinearResult(Displayed):
     interaction : Series or None
         The likelihood-ratio test of rater × factor: ``chi2``, ``df`` and ``p_value``.
     notes : tuple of str
-        Whether the fit is singular, and which terms have few levels.
+        Which attributes only repeat others, whether the fit is singular, and which terms have few levels.
     """
 
     fixed: pd.DataFrame
@@ -46,15 +47,24 @@ class LinearResult(Displayed):
         return ["Linear mixed model", self.variances, self.fixed, self.summary, *test, *self.notes]
 
 
+def _repeats(attributes: pd.DataFrame) -> dict[str, str]:
+    """Map each attribute that repeats an earlier one to it, as std_lab_l repeats rms_contrast."""
+    same = np.tril(np.abs(np.atleast_2d(np.corrcoef(attributes.to_numpy().T))) > 1 - 1e-12, -1)
+    names = list(attributes.columns)
+    return {name: names[row.argmax()] for name, row in zip(names, same, strict=True) if row.any()}
+
+
 def fit_linear(design: Design, standardised: pd.DataFrame) -> LinearResult:
     """Fit the mixed models of a design that has random terms."""
     terms, may_test = random_terms(design), not missing_grouping(design)
     data = pd.concat([standardised, group_frame(design)], axis=1)
     data[design.response] = design.y
+    repeats = _repeats(standardised[list(design.attributes)])
+    distinct = [name for name in design.attributes if name not in repeats]
 
     def fit(*without: str) -> "mixed.MixedModel":
         random = [term for role, term in terms.items() if role not in without]
-        return mixed.fit_mixed(data, response=design.response, fixed=design.attributes, random=random)
+        return mixed.fit_mixed(data, response=design.response, fixed=distinct, random=random)
 
     ours = fit()
     models = {"": ours}
@@ -74,6 +84,7 @@ def fit_linear(design: Design, standardised: pd.DataFrame) -> LinearResult:
         fixed[f"estimate{ending}"] = model.fixed["estimate"]
         variances[f"variance{ending}"] = model.variances
         summary[f"value{ending}"] = [getattr(model, name) for name in _SUMMARIES]
+    notes = (*(f"{name} is left out: it repeats {first}." for name, first in repeats.items()), *ours.notes)
     return LinearResult(
-        fixed.rename_axis("attribute"), variances.rename_axis("term"), summary, interaction, tuple(ours.notes)
+        fixed.rename_axis("attribute"), variances.rename_axis("term"), summary, interaction, notes
     )

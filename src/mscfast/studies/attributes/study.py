@@ -158,16 +158,16 @@ def explain_ratings(
 
     exploration, linear = explore(design), None
     if not plain_only and given is None:
-        dropped.append("The models given rater and factor: neither is named.")
+        dropped.append("The models given rater and factor are left out: neither is named.")
     if not plain_only and not random_terms(design):
         dropped.append(
-            "The linear mixed model: no rater, item or factor has several rows and several levels."
+            "The linear mixed model is left out: no rater, item or factor has several rows and levels."
         )
     elif not plain_only:
         try:
             linear = fit_linear(design, exploration.standardised)
         except InputError as error:
-            dropped.append(f"The linear mixed model: {error}")
+            dropped.append(f"The linear mixed model is left out. {error}")
 
     notice = _notice(table, simulated)
     return AttributeStudy(
