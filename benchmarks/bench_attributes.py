@@ -9,7 +9,8 @@ from sklearn import ensemble, inspection
 from skopt import BayesSearchCV
 
 from benchmarks.conftest import long_running
-from mscfast.common.threads import as_worker, single_blas
+from mscfast.common.blas import single_blas
+from mscfast.common.threads import as_worker
 from mscfast.report.attributes import write_attribute_report
 from mscfast.studies import explain_ratings, simulate_ratings
 from mscfast.studies.attributes import nested

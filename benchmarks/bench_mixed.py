@@ -6,7 +6,7 @@ import subprocess
 import pandas as pd
 import pytest
 
-from mscfast.common.threads import single_blas
+from mscfast.common.blas import single_blas
 from mscfast.mixed import fit_mixed
 from mscfast.studies import simulate_ratings
 

@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.toolbox import run_toolbox
 from mscfast import InputError, qip
-from mscfast.common.threads import single_blas
+from mscfast.common.blas import single_blas
 from mscfast.qip.weights import weights_for
 from mscfast.reference import balance, cnn, color, edges, fourier, fractal, phog
 from tests.qip.support import assert_agree, gray_of, photo

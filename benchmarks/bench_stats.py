@@ -10,8 +10,8 @@ import pytest
 import scipy.stats
 
 from mscfast import stats
+from mscfast.common.blas import single_blas
 from mscfast.common.seeds import seed_key
-from mscfast.common.threads import single_blas
 from mscfast.reference import resampling as reference
 
 MSC = 10_426, 45

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from mscfast import InputError
-from mscfast.common.threads import single_blas
+from mscfast.common.blas import single_blas
 from mscfast.mixed import equations, fit_mixed, likelihood_ratio_test
 from mscfast.reference import mixed as reference
 

@@ -8,8 +8,8 @@ import uvicorn
 
 from mscfast.app.routes import create_app
 from mscfast.app.studio import Studio
+from mscfast.common.blas import single_blas
 from mscfast.common.errors import InputError
-from mscfast.common.threads import single_blas
 from mscfast.uglifier import Recipe, apply
 
 

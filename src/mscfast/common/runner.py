@@ -6,9 +6,10 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
 
+from mscfast.common.blas import single_blas
 from mscfast.common.checkpoint import Checkpoint
 from mscfast.common.errors import InputError, import_extra
-from mscfast.common.threads import as_worker, single_blas, stop_with, worker_count
+from mscfast.common.threads import as_worker, stop_with, worker_count
 
 Progress: TypeAlias = Callable[[int, int], None]
 
@@ -19,7 +20,7 @@ _Unit = TypeVar("_Unit")
 
 
 def _perform(work: Callable[[_Unit], object], unit: _Unit) -> object:
-    with as_worker():
+    with as_worker(), single_blas():
         return work(unit)
 
 

@@ -4,13 +4,11 @@ A cached pool would hang in a forked child, and OpenMP makes wheels clash on mac
 """
 
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
-from functools import lru_cache
-from typing import Any, TypeVar
+from contextlib import contextmanager
+from typing import TypeVar
 
 from mscfast.common.checks import whole_number
 
@@ -51,20 +49,6 @@ def check_stopped() -> None:
     """Raise if the run that this thread works for has ended. Only the main thread sees Ctrl-C by itself."""
     if hasattr(_thread, "stop") and _thread.stop.is_set():
         raise CancelledError
-
-
-@lru_cache(maxsize=1)
-def _blas_libraries(_modules_loaded: int) -> Any:
-    """Look for them again only after an import, since looking takes milliseconds."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-def single_blas() -> AbstractContextManager[object]:
-    """Hold the BLAS libraries loaded so far to one thread. Put it around a pool whose work calls them."""
-    limit: AbstractContextManager[object] = _blas_libraries(len(sys.modules)).limit(limits=1)
-    return limit
 
 
 def map_chunks(

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from mscfast.common.blas import single_blas
 from mscfast.common.display import Displayed
 from mscfast.common.errors import InputError
-from mscfast.common.threads import single_blas
 from mscfast.mixed.model import Design, MixedModel, fit_design
 
 

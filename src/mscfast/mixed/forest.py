@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from mscfast.common.blas import single_blas
 from mscfast.common.checks import Floats, real_number, whole_number
 from mscfast.common.errors import InputError
 from mscfast.common.seeds import Seed
-from mscfast.common.threads import single_blas
 from mscfast.forest import CodedTable, RandomForestRegressor
 from mscfast.forest.inputs import responses
 from mscfast.forest.settings import resolve, thread_count

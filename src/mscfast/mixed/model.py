@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import scipy.linalg
 
+from mscfast.common.blas import single_blas
 from mscfast.common.checks import Floats
 from mscfast.common.display import Displayed
 from mscfast.common.errors import InputError
-from mscfast.common.threads import single_blas
 from mscfast.mixed.equations import Equations
 from mscfast.mixed.fixed import INTERCEPT, Predictor, model_matrix, numbers, orthonormalise, predictor
 from mscfast.mixed.likelihood import Solution, least_squares, maximise

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mscfast import _core
+from mscfast.common.blas import single_blas
 from mscfast.common.checks import Floats, float_array, one_of
 from mscfast.common.runner import Progress
 from mscfast.common.seeds import Seed, seed_key
-from mscfast.common.threads import single_blas
 from mscfast.stats.pvalues import ALTERNATIVES, Permutation, permutation_pvalues
 from mscfast.stats.ranks import centred_ranks, column_orders, mark_ties, rank_cells, rows_by_score
 from mscfast.stats.resampling import LANES, resample, resample_count
