@@ -22,6 +22,7 @@ FORMS = {
     "thousands commas": CLEAN.replace("1200", '"1,200"').replace("-1234.5", '"−1,234.5"'),
     "quoted decimal commas": re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', CLEAN),
     "tabs": EUROPEAN.replace(";", "\t"),
+    "no-break space": CLEAN.replace(", été", ",\u00a0été"),
     "excel's hint": "sep=;\n" + EUROPEAN,
     "title": "Votes, first wave\nExported,2024-05-01\n\n" + CLEAN,
     "title in cells": "Votes;;\n;;\n" + EUROPEAN,

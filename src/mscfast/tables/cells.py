@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "<NA>", "#N/A", "-", "–", "—", ".")
 _MISSING = frozenset(spelling.casefold() for spelling in MISSING)
@@ -61,6 +62,11 @@ def number(text: str, marks: set[str]) -> float:
 def guard(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def plain(text: str) -> str:
+    """Spell alike what looks alike: compose accents, and make no-break spaces ordinary ones."""
+    return normalize("NFC", text).replace("\u00a0", " ")
 
 
 def unguard(text: str) -> str:

@@ -1,6 +1,6 @@
 """Joining two tables by picture name, where one says ``385`` and the other ``sub/385.jpg``."""
 
-import unicodedata
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import numpy as np
 from mscfast.common.checks import Indices
 from mscfast.common.errors import InputError, listing
 from mscfast.common.files import split_picture_suffix
-from mscfast.tables.cells import unguard
+from mscfast.tables.cells import plain, unguard
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,16 @@ class Join:
 
 
 def _spelling(name: str) -> str:
-    """Undo what differs between systems: slashes, composed accents, and a spreadsheet's apostrophes."""
+    """Undo what differs between systems: slashes, accents, spaces, and a spreadsheet's apostrophes."""
     while name != (bare := unguard(name)):
         name = bare
-    return unicodedata.normalize("NFC", name.strip()).replace("\\", "/").removeprefix("./")
+    return plain(name.strip()).replace("\\", "/").removeprefix("./")
 
 
 def _positions(names: list[str], table: str) -> dict[str, int]:
     spellings = [_spelling(name) for name in names]
+    if all(re.fullmatch(r"\d+\.0+", name) for name in spellings):  # whole numbers that were saved as floats
+        spellings = [name.partition(".")[0] for name in spellings]
     positions = {spelling: position for position, spelling in enumerate(spellings)}
     if len(positions) < len(names):
         repeated = [repr(name) for name, count in Counter(spellings).items() if count > 1]

@@ -117,7 +117,7 @@ class Table:
         """Return a column as it was written (``007`` and ``NA`` stay so), without spaces around the cells."""
         series = self._series(column)
         codes, texts = self._distinct_texts(self._as_written(series.name) if self._as_written else series)
-        return np.array([normalize("NFC", cells.unguard(text)) for text in texts], dtype=object)[codes]
+        return np.array([cells.plain(cells.unguard(text)) for text in texts], dtype=object)[codes]
 
     def is_numeric(self, column: str) -> bool:
         """Say whether most of a column's values are numbers; a slip among them is for `numbers` to name."""
