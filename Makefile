@@ -17,10 +17,11 @@ demo: $(VENV)/installed
 test: $(VENV)/installed $(VENV)/extras $(VENV)/group-test
 	$(TEST_ENV) $(BIN)/python -m pytest -n auto --dist=loadgroup $(ARGS)
 
-# The tests on a build with bounds checks and AddressSanitizer (GCC on Linux).
+# The tests on a build with bounds checks and AddressSanitizer (GCC on Linux), under which Chromium hangs.
 test-checked:
 	$(MAKE) test VENV=$(VENV)-checked MESON_OPTIONS='-Dboundscheck=true -Db_sanitize=address -Db_lundef=false' \
-	  TEST_ENV='ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc LD_PRELOAD=$(SANITIZER)'
+	  TEST_ENV='ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc LD_PRELOAD=$(SANITIZER)' \
+	  ARGS='--ignore=tests/app/test_browser.py $(ARGS)'
 
 lint: $(VENV)/installed $(VENV)/extras $(VENV)/group-lint
 	$(BIN)/ruff check .
