@@ -1,7 +1,6 @@
 """Opening a picture file with Pillow, under our size limit and with our errors."""
 
 import os
-import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,6 +11,7 @@ from PIL import Image, UnidentifiedImageError
 from mscfast.common.checks import real_number
 from mscfast.common.errors import InputError
 from mscfast.common.files import PICTURE_FORMATS, StrPath
+from mscfast.common.process_setting import ProcessSetting
 from mscfast.images.limits import MAX_MEGAPIXELS
 from mscfast.images.sources import Source
 
@@ -19,34 +19,20 @@ from mscfast.images.sources import Source
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
 
 
-class _PillowSettings:
-    """Pillow's pixel limit and its warnings are process-wide: change them only while we have a file open."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._restore = ExitStack()
-
-    @contextmanager
-    def allowing(self, pixels: int) -> Iterator[None]:
-        with self._lock:
-            if not self._users:
-                self._restore.callback(setattr, Image, "MAX_IMAGE_PIXELS", Image.MAX_IMAGE_PIXELS)
-                self._restore.enter_context(warnings.catch_warnings())
-                warnings.filterwarnings("ignore", module=r"PIL\.")
-            self._users += 1
-            if Image.MAX_IMAGE_PIXELS is not None:
-                Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, pixels)
-        try:
+@contextmanager
+def _allow(pixels: int) -> Iterator[None]:
+    """Raise Pillow's own pixel limit to ours, and silence its warnings."""
+    limit = Image.MAX_IMAGE_PIXELS
+    Image.MAX_IMAGE_PIXELS = limit and max(limit, pixels)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module=r"PIL\.")
             yield
-        finally:
-            with self._lock:
-                self._users -= 1
-                if not self._users:
-                    self._restore.close()
+    finally:
+        Image.MAX_IMAGE_PIXELS = limit
 
 
-_pillow = _PillowSettings()
+_pillow_limit = ProcessSetting(_allow)
 
 
 def _too_large(max_megapixels: float) -> InputError:
@@ -87,7 +73,7 @@ def open_picture(
     limit = int(real_number("max_megapixels", max_megapixels, low=0) * 1e6)
     with naming_faults(file.name if isinstance(file, Source) else "the picture"), ExitStack() as stack:
         stream = stack.enter_context(file.open()) if isinstance(file, Source) else file
-        stack.enter_context(_pillow.allowing(limit))
+        stack.enter_context(_pillow_limit.held(limit))
         try:
             image = Image.open(stream, formats=_FORMATS)
         except Image.DecompressionBombError as error:
