@@ -324,7 +324,7 @@ def grow(
     or 0 for none. Each tree writes its own entry of `sizes`, `gains` and `out_of_bag` (or None).
     """
     cdef Grower grower
-    cdef Py_ssize_t samples = rows.shape[0], used = 0, tree, i
+    cdef Py_ssize_t samples = rows.shape[0], used = 0, most_levels = 0, tree, i
     cdef list owned = []
     memset(&grower, 0, sizeof(Grower))
     grower.search.codes = &codes[0, 0]
@@ -342,7 +342,9 @@ def grow(
     grower.least_split = max(min_samples_split, 2 * min_samples_leaf)
     grower.max_depth = max_depth
     grower.max_features = max_features
-    reserve_scratch(&grower, owned, np.diff(level_starts).max())
+    for i in range(codes.shape[1]):
+        most_levels = max(most_levels, level_starts[i + 1] - level_starts[i])
+    reserve_scratch(&grower, owned, most_levels)
 
     cdef Py_ssize_t most_leaves = max(1, min(samples, draws or samples) // min_samples_leaf)
     cdef bint marks_out_of_bag = out_of_bag is not None

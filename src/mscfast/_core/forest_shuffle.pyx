@@ -191,27 +191,26 @@ cdef double[::1] on_cache_line(Py_ssize_t count):
 
 def shuffled_losses(
     const Node[::1] nodes, const Py_ssize_t[::1] roots, const float[:, ::1] values, const double[::1] y,
-    groups, const uint32_t[:, ::1] shuffles, bint squared, Py_ssize_t start, Py_ssize_t stop,
+    const uint64_t[::1] membership, Py_ssize_t count, const uint32_t[:, ::1] shuffles, bint squared,
+    Py_ssize_t start, Py_ssize_t stop,
 ):
     """Return, for each group and shuffle, how much the summed error of rows `start..stop` rises.
 
-    `groups` lists arrays of columns. In shuffle s, row i takes a group's columns from row `shuffles[s, i]`.
+    Bit g of a column's `membership` puts it in group g of `count`. In shuffle s, row i takes a group's
+    columns from row `shuffles[s, i]`.
     """
     cdef Py_ssize_t columns = values.shape[1], copies = shuffles.shape[0], trees = roots.shape[0]
-    cdef Py_ssize_t count = len(groups), row, g, c, j
-    membership = np.zeros(columns + 1, np.uint64)
-    for g in range(count):
-        membership[groups[g]] |= np.uint64(1ULL << g)
-    cdef const Py_ssize_t[::1] shuffled = np.flatnonzero(membership)
-    cdef uint64_t[::1] groups_of = membership
+    cdef Py_ssize_t row, g, c, j
+    cdef uint64_t[::1] groups_of = np.empty(columns + 1, np.uint64)
     cdef uint64_t[:, ::1] lists = np.empty((3, MOST_WALKS), np.uint64)
     cdef uint32_t[::1] tree = np.empty(MOST_WALKS, np.uint32)
-    cdef double[::1] own = np.full(columns + 1, -INFINITY)
+    cdef double[::1] own = np.empty(columns + 1)
     cdef double[::1] donated = on_cache_line(columns * WORD), changes = on_cache_line(count * WORD)
     cdef double[:, ::1] rises = np.zeros((count, copies))
     cdef double residual, error
     cdef Walker walker
-    groups_of[columns] = ~0ULL
+    groups_of[:columns] = membership
+    groups_of[columns], own[columns] = ~0ULL, -INFINITY
     walker.nodes, walker.groups_of = &nodes[0], &groups_of[0]
     walker.own, walker.donated = &own[0], &donated[0]
     walker.moving, walker.halted = &lists[0, 0], &lists[1, 0]
@@ -220,9 +219,9 @@ def shuffled_losses(
         for row in range(start, stop):
             for j in range(columns):
                 own[j] = values[row, j]
-            for c in range(WORD):
-                for j in range(shuffled.shape[0]):
-                    donated[shuffled[j] * WORD + c] = values[shuffles[min(c, copies - 1), row], shuffled[j]]
+                if groups_of[j]:
+                    for c in range(WORD):
+                        donated[j * WORD + c] = values[shuffles[min(c, copies - 1), row], j]
             memset(&changes[0], 0, count * WORD * sizeof(double))
             residual = sum_changes(&walker, &roots[0], trees, &changes[0]) / trees - y[row]
             for g in range(count):

@@ -19,7 +19,7 @@ BIN_COUNT = BINS
 
 cdef struct Block:
     float position[3][BLOCK]  # in bins, along the present axes
-    uint16_t bin[3][BLOCK]
+    uint32_t bin[3][BLOCK]
 
 cdef struct Census:
     uint16_t slot[CUBES]  # of each cube, counted from 1 as they turn up
@@ -48,12 +48,12 @@ cdef void turn_axes(Block* block, const float* turn) noexcept nogil:
             block.position[axis][i] = position
             nearest = <int32_t>(position + <float>(BINS // 2 + 0.5))
             nearest = nearest if nearest > 0 else 0
-            block.bin[axis][i] = <uint16_t>(nearest if nearest < BINS - 1 else BINS - 1)
+            block.bin[axis][i] = <uint32_t>(nearest if nearest < BINS - 1 else BINS - 1)
 
 
-cdef void shift_along_axes(Block* block, volatile int16_t* shifts) noexcept nogil:
-    # `volatile` keeps the look-ups plain loads, which are quicker than the gathers that compilers make.
-    cdef int16_t steps[3][BLOCK]
+cdef void shift_along_axes(Block* block, const int16_t* shifts) noexcept nogil:
+    # Looking up in eights, and adding in a pass of its own, is quicker than one loop or vector gathers.
+    cdef int32_t steps[3][BLOCK]
     cdef Py_ssize_t group, i, axis
     for axis in range(3):
         for group in range(BLOCK // 8):

@@ -25,7 +25,7 @@ def _chunk(total: int, most: float, workers: int | None) -> int:
 
 def _row_chunk(rows: int, width: int, workers: int | None) -> int:
     """Return enough rows to make up for reading each tree, but few enough for ``width`` doubles a row."""
-    return ceil(min(max(512, _chunk(rows, 8192, workers)), 1e6 / width))
+    return ceil(min(max(256, _chunk(rows, 8192, workers)), 1e6 / width))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,12 +88,15 @@ class Trees(Versioned):
         workers: int | None,
     ) -> Floats:
         """Return the rise in summed error for each group of columns and each shuffle of its rows."""
-        word, block = int(_core.forest_shuffle.WORD), 32
+        word, block = int(_core.forest_shuffle.WORD), 16
         rises = np.zeros((len(groups), len(shuffles)))
         for group, shuffle in product(range(0, len(groups), word), range(0, len(shuffles), word)):
             these, those = slice(group, group + word), slice(shuffle, shuffle + word)
-            arguments = self.nodes, self.roots, values, y, groups[these], shuffles[those], squared
-            work = partial(_core.forest_shuffle.shuffled_losses, *arguments)
+            membership = np.zeros(values.shape[1], np.uint64)
+            for bit, columns in enumerate(groups[these]):
+                membership[columns] |= np.uint64(1 << bit)
+            shuffled = membership, len(groups[these]), shuffles[those], squared
+            work = partial(_core.forest_shuffle.shuffled_losses, self.nodes, self.roots, values, y, *shuffled)
             rises[these, those] = sum(map_chunks(work, len(values), block, workers))
         return rises
 
@@ -135,5 +138,8 @@ def grow_trees(
         2 + len(rows) / settings.min_samples_leaf
     )
     chunk = _chunk(settings.trees, 5e7 / steps, settings.workers)
-    nodes = np.concatenate(map_chunks(work, settings.trees, chunk, settings.workers))
+    parts = map_chunks(work, settings.trees, chunk, settings.workers)
+    nodes = np.concatenate([part.view(np.uint8) for part in parts]).view(
+        parts[0].dtype
+    )  # records copy slowly
     return Trees(nodes, np.cumsum(sizes) - sizes, gains), out_of_bag
