@@ -179,13 +179,13 @@ def test_importance(timed, side):
 def test_partial_dependence(timed, feature, side):
     job, X = "forest: partial dependence, 842 rows, the 3 leading columns", parts(3364, 17, 101)[2]
 
-    def brute(model):
-        return inspection.partial_dependence(model, X, [feature], method="brute", kind="both")
+    def brute(model, **options):
+        return inspection.partial_dependence(model, X, [feature], method="brute", kind="both", **options)
 
     if side == "mscfast":
         model = fitted(RandomForestRegressor)
         ours = timed(job, side, lambda: partial_dependence(model, X, feature, workers=1), case=feature)
-        assert_allclose(ours.individual, brute(model)["individual"][0])
+        assert_allclose(ours.individual, brute(model, custom_values={feature: ours.grid})["individual"][0])
     else:
         model = fitted(ensemble.RandomForestRegressor)
         timed(job, side, lambda: brute(model), rounds=1, case=feature, target=100)

@@ -1,5 +1,7 @@
 """Importance and partial dependence equal brute force."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -81,8 +83,9 @@ def test_any_small_table_gives_the_reference_answers(rows, repeats, points, seed
 def test_partial_dependence_is_scikit_learns_brute_method(isa, fitted, feature):
     model, X, _ = fitted
     ours = partial_dependence(model, X, feature)
-    theirs = inspection.partial_dependence(model, X, [feature], method="brute", kind="both")
-    assert_allclose(ours.grid, theirs["grid_values"][0])
+    brute = partial(inspection.partial_dependence, model, X, [feature], method="brute", kind="both")
+    assert_allclose(ours.grid, brute()["grid_values"][0], atol=0.005)  # its percentiles vary by version
+    theirs = brute(custom_values={feature: ours.grid})
     assert_allclose(ours.average, theirs["average"][0], atol=1e-12)
     assert_allclose(ours.individual, theirs["individual"][0], atol=1e-12)
 
