@@ -51,13 +51,14 @@ def test_column_names_are_kept_and_checked():
 
 def test_it_works_in_pipelines_and_searches():
     from skopt import BayesSearchCV
+    from skopt.learning import GaussianProcessRegressor
 
     pipeline = make_pipeline(StandardScaler(), forest())
     grid = GridSearchCV(pipeline, {"randomforestregressor__min_samples_leaf": [3, 100]}, cv=2).fit(FRAME, Y)
     assert grid.best_params_ == {"randomforestregressor__min_samples_leaf": 3}
     space = {"min_samples_leaf": (1, 20), "max_features": (1, 7)}
-    random_steps = {"base_estimator": "dummy"}  # scikit-optimize's default fails on scikit-learn 1.10
-    search = BayesSearchCV(forest(), space, optimizer_kwargs=random_steps, n_iter=3, cv=2, random_state=0)
+    surrogate = {"base_estimator": GaussianProcessRegressor()}  # the default fails on scikit-learn 1.10
+    search = BayesSearchCV(forest(), space, optimizer_kwargs=surrogate, n_iter=3, cv=2, random_state=0)
     assert search.fit(FRAME, Y).score(FRAME, Y) > 0.2
 
 
