@@ -17,6 +17,7 @@ from mscfast.tables import join_names
         ("v1.2", "v1.2.png", True),
         ("385.0", "385.jpg", True),
         ("a\u00a0b", "a b.jpg", True),
+        ("1.0", "1.0.jpg", True),
         ("385.5", "385.jpg", False),
         ("007", "7.jpg", False),
         ("385.png", "385.jpg", False),
@@ -30,6 +31,11 @@ def test_names_join_in_either_direction(one, other, joined):
         assert (len(join.left), join.only_left, join.only_right) == (
             (1, [], []) if joined else (0, [left], [right])
         )
+
+
+def test_equal_names_join_whatever_stands_beside_them():
+    join = join_names(["1.0", "2.0"], ["2.5", "1.0"])
+    assert (join.left.tolist(), join.right.tolist()) == ([0], [1])
 
 
 @given(st.lists(st.integers(0, 30), unique=True), st.lists(st.integers(0, 30), unique=True))

@@ -32,8 +32,6 @@ def _spelling(name: str) -> str:
 
 def _positions(names: list[str], table: str) -> dict[str, int]:
     spellings = [_spelling(name) for name in names]
-    if all(re.fullmatch(r"\d+\.0+", name) for name in spellings):  # whole numbers that were saved as floats
-        spellings = [name.partition(".")[0] for name in spellings]
     positions = {spelling: position for position, spelling in enumerate(spellings)}
     if len(positions) < len(names):
         repeated = [repr(name) for name, count in Counter(spellings).items() if count > 1]
@@ -48,24 +46,30 @@ def _tails(stem: str) -> Iterator[str]:
         yield stem
 
 
+def _readings(name: str) -> Iterator[tuple[str, str]]:
+    """Yield a name's stem and suffix, and for ``385.0`` also the whole number that was saved as a float."""
+    yield split_picture_suffix(name.casefold())
+    if number := re.fullmatch(r"(\d+)\.0+", name):
+        yield number[1], ""
+
+
 def _near_matches(left: dict[str, int], right: dict[str, int]) -> Iterator[tuple[int, list[int]]]:
     """Yield each left position with the right ones that differ only by folders, suffix or letter case."""
     whole: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
     ending: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
     for name, position in right.items():
-        stem, suffix = split_picture_suffix(name.casefold())
-        whole[stem].append((position, suffix))
-        for tail in _tails(stem):
-            ending[tail].append((position, suffix))
+        for stem, suffix in _readings(name):
+            whole[stem].append((position, suffix))
+            for tail in _tails(stem):
+                ending[tail].append((position, suffix))
     for name, position in left.items():
-        stem, suffix = split_picture_suffix(name.casefold())
-        near = ending.get(stem, []) + [
-            entry for path in (stem, *_tails(stem)) for entry in whole.get(path, [])
-        ]
-        yield (
-            position,
-            [other for other, its_suffix in near if its_suffix == suffix or not (suffix and its_suffix)],
-        )
+        others = []
+        for stem, suffix in _readings(name):
+            near = ending.get(stem, []) + [
+                entry for path in (stem, *_tails(stem)) for entry in whole.get(path, [])
+            ]
+            others += [other for other, its in near if its == suffix or not (suffix and its)]
+        yield position, others
 
 
 def join_names(
