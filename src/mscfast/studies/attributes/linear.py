@@ -8,6 +8,7 @@ import pandas as pd
 from mscfast import mixed
 from mscfast.common.display import Displayed
 from mscfast.studies.attributes.design import Design
+from mscfast.studies.attributes.exploration import Exploration
 from mscfast.studies.attributes.splits import missing_grouping
 from mscfast.studies.attributes.terms import group_frame, random_terms
 
@@ -47,19 +48,19 @@ class LinearResult(Displayed):
         return ["Linear mixed model", self.variances, self.fixed, self.summary, *test, *self.notes]
 
 
-def _repeats(attributes: pd.DataFrame) -> dict[str, str]:
+def _repeats(correlations: pd.DataFrame) -> dict[str, str]:
     """Map each attribute that repeats an earlier one to it, as std_lab_l repeats rms_contrast."""
-    same = np.tril(np.abs(np.atleast_2d(np.corrcoef(attributes.to_numpy().T))) > 1 - 1e-12, -1)
-    names = list(attributes.columns)
+    same = np.tril(np.abs(correlations.to_numpy()) > 1 - 1e-12, -1)
+    names = list(correlations.columns)
     return {name: names[row.argmax()] for name, row in zip(names, same, strict=True) if row.any()}
 
 
-def fit_linear(design: Design, standardised: pd.DataFrame) -> LinearResult:
+def fit_linear(design: Design, exploration: Exploration) -> LinearResult:
     """Fit the mixed models of a design that has random terms."""
     terms, may_test = random_terms(design), not missing_grouping(design)
-    data = pd.concat([standardised, group_frame(design)], axis=1)
+    data = pd.concat([exploration.standardised, group_frame(design)], axis=1)
     data[design.response] = design.y
-    repeats = _repeats(standardised[list(design.attributes)])
+    repeats = _repeats(exploration.correlations.iloc[1:, 1:])  # the response comes first
     distinct = [name for name in design.attributes if name not in repeats]
 
     def fit(*without: str) -> "mixed.MixedModel":

@@ -165,7 +165,7 @@ def explain_ratings(
         )
     elif not plain_only:
         try:
-            linear = fit_linear(design, exploration.standardised)
+            linear = fit_linear(design, exploration)
         except InputError as error:
             dropped.append(f"The linear mixed model is left out. {error}")
 
