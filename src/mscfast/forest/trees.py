@@ -88,7 +88,9 @@ class Trees(Versioned):
         workers: int | None,
     ) -> Floats:
         """Return the rise in summed error for each group of columns and each shuffle of its rows."""
-        word, block = int(_core.forest_shuffle.WORD), 16
+        word = int(_core.forest_shuffle.WORD)
+        # Small blocks let threads finish together, but every block's sums are kept until all are done.
+        block = min(max(16, len(values) // 64), 128)
         rises = np.zeros((len(groups), len(shuffles)))
         for group, shuffle in product(range(0, len(groups), word), range(0, len(shuffles), word)):
             these, those = slice(group, group + word), slice(shuffle, shuffle + word)
@@ -139,7 +141,6 @@ def grow_trees(
     )
     chunk = _chunk(settings.trees, 5e7 / steps, settings.workers)
     parts = map_chunks(work, settings.trees, chunk, settings.workers)
-    nodes = np.concatenate([part.view(np.uint8) for part in parts]).view(
-        parts[0].dtype
-    )  # records copy slowly
+    # NumPy joins bytes faster than records.
+    nodes = np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
     return Trees(nodes, np.cumsum(sizes) - sizes, gains), out_of_bag
