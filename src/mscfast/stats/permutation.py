@@ -11,7 +11,7 @@ from mscfast.common.checks import Floats, float_array, one_of
 from mscfast.common.runner import Progress
 from mscfast.common.seeds import Seed, seed_key
 from mscfast.stats.pvalues import ALTERNATIVES, Permutation, permutation_pvalues
-from mscfast.stats.ranks import centred_ranks, column_orders, mark_ties, rank_cells, rows_by_score
+from mscfast.stats.ranks import centred_ranks, column_orders, rank_table
 from mscfast.stats.resampling import LANES, resample, resample_count
 from mscfast.stats.samples import as_columns, check_aligned, check_finite, check_size, two_samples
 
@@ -81,11 +81,9 @@ def permutation_spearman(
     check_aligned(x=x, y=y)
     alternative = one_of("alternative", alternative, ALTERNATIVES)
     shape = (resample_count(n_resamples, len(columns.names)), len(columns.names))
-    key, rows = seed_key(rng), rows_by_score(scores)
+    key = seed_key(rng)
+    rows, orders, n_present, cells, y_order = rank_table(columns.values, scores, workers)
     n = len(rows)
-    orders, n_present = column_orders(columns.values, rows, workers)
-    cells = rank_cells(orders, n_present)
-    y_order = mark_ties(np.arange(n), scores[rows])
     estimate = np.empty((1, shape[1]))
     units, whole = np.arange(n, dtype=np.int32), np.array([0, n], np.int32)
     _core.bootstrap.spearman(orders, n_present, y_order, units, None, 0, whole, 0, key, 0, estimate)

@@ -1,6 +1,6 @@
 """Sorting each column once, into the forms that the kernels read."""
 
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +60,7 @@ def centred_ranks(order: Codes, n_rows: int) -> Codes:
     return ranks
 
 
-def rank_cells(orders: Codes, n_present: Codes) -> Codes:
+def _rank_cells(orders: Codes, n_present: Codes) -> Codes:
     """Return columns as the permutation kernel reads them: centred ranks, above a bit for presence."""
     cells = np.empty_like(orders)
     for column, order, count in zip(cells, orders, n_present, strict=True):
@@ -68,3 +68,21 @@ def rank_cells(orders: Codes, n_present: Codes) -> Codes:
         column[:] = 2 * centred_ranks(present, len(order))
         column[np.maximum(present, ~present)] += 1
     return cells
+
+
+class Ranked(NamedTuple):
+    """A table as the Spearman functions read it: the ``rows`` that have a score, by rising score."""
+
+    rows: Indices
+    x_orders: Codes
+    n_present: Codes
+    x_cells: Codes
+    y_order: Codes
+
+
+def rank_table(x: Floats, y: Floats, workers: int | None) -> Ranked:
+    """Sort the columns and the scores of the rows that have a score."""
+    rows = rows_by_score(y)
+    orders, n_present = column_orders(x, rows, workers)
+    y_order = mark_ties(np.arange(len(rows)), y[rows])
+    return Ranked(rows, orders, n_present, _rank_cells(orders, n_present), y_order)
