@@ -1,13 +1,12 @@
 """Importance and partial dependence equal brute force."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats.mstats import mquantiles
 from sklearn import inspection
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression
@@ -83,9 +82,13 @@ def test_any_small_table_gives_the_reference_answers(rows, repeats, points, seed
 def test_partial_dependence_is_scikit_learns_brute_method(isa, fitted, feature):
     model, X, _ = fitted
     ours = partial_dependence(model, X, feature)
-    brute = partial(inspection.partial_dependence, model, X, [feature], method="brute", kind="both")
-    assert_allclose(ours.grid, brute()["grid_values"][0], atol=0.005)  # its percentiles vary by version
-    theirs = brute(custom_values={feature: ours.grid})
+    grid = np.unique(X[:, feature])
+    if len(grid) >= 100:  # scikit-learn's default up to 1.9
+        grid = np.linspace(*mquantiles(X[:, feature], [0.05, 0.95]), 100)
+    assert_allclose(ours.grid, grid)
+    theirs = inspection.partial_dependence(
+        model, X, [feature], custom_values={feature: grid}, method="brute", kind="both"
+    )
     assert_allclose(ours.average, theirs["average"][0], atol=1e-12)
     assert_allclose(ours.individual, theirs["individual"][0], atol=1e-12)
 

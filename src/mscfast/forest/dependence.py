@@ -40,7 +40,7 @@ def _default_grid(values: Floats) -> Floats:
     distinct = np.unique(values)
     if len(distinct) < GRID_POINTS:
         return distinct
-    # The plotting positions of scipy.stats.mstats.mquantiles, which scikit-learn calls.
+    # The plotting positions of scipy.stats.mstats.mquantiles, which scikit-learn calls up to 1.9.
     positions = (len(values) + 0.2) * np.array([0.05, 0.95]) - 0.6
     low, high = np.quantile(values, positions / (len(values) - 1))
     return np.linspace(*((low, high) if low < high else (distinct[0], distinct[-1])), GRID_POINTS)
