@@ -11,30 +11,15 @@ import pytest
 from PIL import Image
 
 from benchmarks.conftest import long_running
+from benchmarks.processes import peak_bytes
 
 MSCFAST = Path(sys.executable).with_name("mscfast")
-
-
-def run(*command, status=0):
-    """Run a command, and return its peak memory in bytes."""
-    # A small process in between, since a child's peak starts from the size of its parent.
-    measure = (
-        "import resource, subprocess, sys;"
-        "status = subprocess.run(sys.argv[1:], stdout=sys.stderr).returncode;"
-        "print(status, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    done = subprocess.run(
-        [sys.executable, "-S", "-c", measure, *map(str, command)], capture_output=True, text=True
-    )
-    ended, peak = map(int, done.stdout.split())
-    assert ended == status, done.stderr
-    return peak * (1 if sys.platform == "darwin" else 1024)
 
 
 def measure_afresh(pictures, folder, *options, status=0):
     for earlier in folder.glob("out.csv*"):
         earlier.unlink()
-    return run(MSCFAST, "qip", pictures, "-o", folder / "out.csv", *options, status=status)
+    return peak_bytes(MSCFAST, "qip", pictures, "-o", folder / "out.csv", *options, status=status)
 
 
 def megabytes(peak):

@@ -1,17 +1,14 @@
 """Crossed random intercepts by REML, on one core. Each side starts from a table in memory."""
 
-import shutil
-import subprocess
-
 import pandas as pd
 import pytest
 
+from benchmarks.processes import run_r
 from mscfast.common.blas import single_blas
 from mscfast.mixed import fit_mixed
 from mscfast.studies import simulate_ratings
 
 LME4 = """
-if (!requireNamespace("lme4", quietly = TRUE)) quit(status = 77)
 a <- commandArgs(TRUE); table <- read.csv(a[1]); formula <- as.formula(a[2])
 for (name in a[-(1:3)]) table[[name]] <- factor(table[[name]])
 fit <- function(rows) lme4::lmer(formula, rows, control = lme4::lmerControl(calc.derivs = FALSE))
@@ -42,16 +39,8 @@ JOBS = {
 
 def lme4(table, formula, random, rounds, folder):
     """Return lme4's own timing and its log-likelihood. It skips its check of the gradient, to be faster."""
-    if not shutil.which("Rscript"):
-        pytest.skip("R is not installed")
     table.to_csv(folder / "table.csv", index=False)
-    (folder / "fit.R").write_text(LME4)
-    command = ["Rscript", folder / "fit.R", folder / "table.csv", formula, str(rounds), *random]
-    run = subprocess.run(command, capture_output=True, text=True)
-    if run.returncode == 77:
-        pytest.skip("lme4 is not installed")
-    assert run.returncode == 0, run.stderr
-    return [float(word) for word in run.stdout.split()]
+    return run_r("lme4", LME4, folder / "table.csv", formula, rounds, *random)
 
 
 @pytest.mark.parametrize("side", ["mscfast", "lme4", "mixedlm"])

@@ -1,6 +1,5 @@
 """The resampling loops, on simulated columns."""
 
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
@@ -9,6 +8,7 @@ import numpy as np
 import pytest
 import scipy.stats
 
+from benchmarks.processes import peak_bytes
 from mscfast import stats
 from mscfast.common.blas import single_blas
 from mscfast.common.seeds import seed_key
@@ -18,11 +18,10 @@ MSC = 10_426, 45
 RESAMPLES = 10_000
 KEY = seed_key(1)
 EDGES = np.linspace(1, 5, 26)
-PEAK_MEMORY = """
+BOOTSTRAP = """
 import numpy, mscfast.stats
 x = numpy.random.default_rng(0).normal(size=(10_426, 46))
 mscfast.stats.bootstrap_spearman(x[:, 1:], x[:, 0], workers=1)
-print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
 
 
@@ -93,9 +92,7 @@ def time_twin(timed, job, ours, twin, part, resamples=RESAMPLES, **options):
 
 
 def peak_memory():
-    if sys.platform != "linux":
-        return ""
-    megabytes = int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY])) / 1000
+    megabytes = peak_bytes(sys.executable, "-c", BOOTSTRAP) / 1e6
     assert megabytes < 300
     return f"{megabytes:.0f} MB for the process, of at most 300"
 

@@ -5,8 +5,6 @@ predictions. All but scikit-learn count a row once for each time it was drawn, s
 give nodes of the same size.
 """
 
-import shutil
-import subprocess
 import tempfile
 from functools import partial
 from math import e
@@ -17,13 +15,14 @@ import numpy as np
 import pytest
 from sklearn import ensemble
 
+from benchmarks.processes import run_r
+
 RANGER = """
 a <- commandArgs(TRUE); n <- as.integer(a[-1])
 table <- matrix(readBin(a[1], "double", file.size(a[1]) / 8), ncol = n[1] + 1, byrow = TRUE)
 x <- table[, -1, drop = FALSE]; colnames(x) <- paste0("x", 1:n[1]); train <- 1:n[2]
 grow <- function(trees) ranger::ranger(x = x[train, , drop = FALSE], y = table[train, 1], num.trees = trees,
   mtry = n[4], min.node.size = n[5], num.threads = 1, oob.error = FALSE, verbose = FALSE, seed = 1)
-if (!requireNamespace("ranger", quietly = TRUE)) quit(status = 77)
 invisible(loadNamespace("Matrix")); seconds <- system.time(forest <- grow(n[3]))[["elapsed"]]
 cat(seconds, predict(forest, x[-train, , drop = FALSE], num.threads = 1)$predictions)
 """
@@ -76,18 +75,11 @@ def yggdrasil(X, y, X_test, trees, leaf, split, features, *, exact):
 
 def ranger(X, y, X_test, trees, leaf, split, features):
     """Before 0.15, ranger limits only the size of a node that is split."""
-    if not shutil.which("Rscript"):
-        pytest.skip("R is not installed")
     with tempfile.TemporaryDirectory() as folder:
-        script, table = Path(folder, "fit.R"), Path(folder, "table")
-        script.write_text(RANGER)
+        table = Path(folder, "table")
         np.column_stack([np.r_[y, np.zeros(len(X_test))], np.vstack([X, X_test])]).tofile(table)
         numbers = X.shape[1], len(y), trees, features, in_draws(max(split, 2 * leaf))
-        run = subprocess.run(["Rscript", script, table, *map(str, numbers)], capture_output=True, text=True)
-    if run.returncode == 77:
-        pytest.skip("ranger is not installed")
-    assert run.returncode == 0, run.stderr
-    seconds, *predicted = map(float, run.stdout.split())
+        seconds, *predicted = run_r("ranger", RANGER, table, *numbers)
     return seconds, np.array(predicted)
 
 
