@@ -5,7 +5,7 @@ from libc.string cimport memcmp, memset
 
 from mscfast._core.bulk_draws cimport BATCH, draw_batch
 from mscfast._core.rank_sums cimport (
-    LANES, LINE, Sums, Table, Weighting, correlation, on_line, row_of, sum_ranks,
+    BUNDLE, LINE, Sums, Table, Weighting, correlation, on_line, row_of, sum_ranks,
 )
 from mscfast._core.streams cimport open_stream
 
@@ -29,18 +29,18 @@ cdef api size_t bootstrap_scratch_bytes(
 ) noexcept nogil:
     """Return the size of the scratch memory that one thread needs for either bootstrap function."""
     return (
-        LINE + n_rows * (LINE + 1) + n_units * LANES * sizeof(uint16_t)
-        + max(n_bins, 1) * (sizeof(Weighting) + LANES * sizeof(int64_t))
+        LINE + n_rows * (LINE + 1) + n_units * BUNDLE * sizeof(uint16_t)
+        + max(n_bins, 1) * (sizeof(Weighting) + BUNDLE * sizeof(int64_t))
     )
 
 
 cdef Scratch divide(void* memory, Py_ssize_t n_rows, Py_ssize_t n_units, Py_ssize_t n_bins) noexcept nogil:
     cdef Scratch scratch
     scratch.cells = <int32_t*>on_line(memory)
-    scratch.bins = <Weighting*>(scratch.cells + n_rows * LANES)
+    scratch.bins = <Weighting*>(scratch.cells + n_rows * BUNDLE)
     scratch.bin_counts = <int64_t*>(scratch.bins + n_bins)
-    scratch.counts = <uint16_t*>(scratch.bin_counts + n_bins * LANES)
-    scratch.kept = <uint8_t*>(scratch.counts + n_units * LANES)
+    scratch.counts = <uint16_t*>(scratch.bin_counts + n_bins * BUNDLE)
+    scratch.kept = <uint8_t*>(scratch.counts + n_units * BUNDLE)
     return scratch
 
 
@@ -52,7 +52,7 @@ cdef void draw_counts(
     cdef uint32_t drawn[BATCH]
     cdef uint16_t* target
     cdef uint64_t stream
-    cdef Py_ssize_t k, lane, stratum, done, count, size = LANES * <Py_ssize_t>strata[n_strata]
+    cdef Py_ssize_t k, lane, stratum, done, count, size = BUNDLE * <Py_ssize_t>strata[n_strata]
     if n_draws == 0:
         for k in range(size):
             counts[k] = 1
@@ -61,22 +61,22 @@ cdef void draw_counts(
     for stratum in range(n_strata):
         for lane in range(n_lanes):
             stream = open_stream(key, (first + lane) * n_strata + stratum)
-            target = counts + LANES * <Py_ssize_t>strata[stratum] + lane
+            target = counts + BUNDLE * <Py_ssize_t>strata[stratum] + lane
             for done from 0 <= done < n_draws by BATCH:
                 count = min(n_draws - done, BATCH)
                 draw_batch(stream, done, count, strata[stratum + 1] - strata[stratum], 0, drawn)
                 for k in range(count):
-                    target[LANES * <Py_ssize_t>drawn[k]] += 1
+                    target[BUNDLE * <Py_ssize_t>drawn[k]] += 1
 
 
 cdef inline void tally(
     Scratch* scratch, const int32_t* unit_of, const int32_t* bin_of, Py_ssize_t row, int64_t sign
 ) noexcept nogil:
     """Add a row's counts to its bin's, or take them away."""
-    cdef const uint16_t* counts = scratch.counts + LANES * <Py_ssize_t>unit_of[row]
-    cdef int64_t* total = scratch.bin_counts + (LANES * <Py_ssize_t>bin_of[row] if bin_of else 0)
+    cdef const uint16_t* counts = scratch.counts + BUNDLE * <Py_ssize_t>unit_of[row]
+    cdef int64_t* total = scratch.bin_counts + (BUNDLE * <Py_ssize_t>bin_of[row] if bin_of else 0)
     cdef Py_ssize_t lane
-    for lane in range(LANES):
+    for lane in range(BUNDLE):
         total[lane] += sign * counts[lane]
 
 
@@ -84,25 +84,25 @@ cdef int fill_cells(
     Scratch* scratch, const int32_t* unit_of, const int32_t* bin_of, Py_ssize_t n_rows, Py_ssize_t n_bins
 ) noexcept nogil:
     """Give each row its unit's counts. Return the bits that a count takes, or 0 if ranks would not fit."""
-    cdef int32_t highest[LANES]
+    cdef int32_t highest[BUNDLE]
     cdef const uint16_t* counts
     cdef int32_t* line
     cdef int64_t total, largest = 0
     cdef Py_ssize_t row, lane, b
     cdef int shift = 1
     memset(highest, 0, sizeof(highest))
-    memset(scratch.bin_counts, 0, n_bins * LANES * sizeof(int64_t))
+    memset(scratch.bin_counts, 0, n_bins * BUNDLE * sizeof(int64_t))
     for row in range(n_rows):
-        counts = scratch.counts + LANES * <Py_ssize_t>unit_of[row]
-        line = scratch.cells + LANES * row
-        for lane in range(LANES):
+        counts = scratch.counts + BUNDLE * <Py_ssize_t>unit_of[row]
+        line = scratch.cells + BUNDLE * row
+        for lane in range(BUNDLE):
             line[lane] = counts[lane]
             highest[lane] |= counts[lane]
         tally(scratch, unit_of, bin_of, row, 1)
-    for lane in range(LANES):
+    for lane in range(BUNDLE):
         total = 0
         for b in range(n_bins):
-            total += scratch.bin_counts[b * LANES + lane]
+            total += scratch.bin_counts[b * BUNDLE + lane]
         largest = max(largest, total)
         while highest[lane] >> shift:
             shift += 1
@@ -116,17 +116,17 @@ cdef void weigh_bins(
     cdef Py_ssize_t lane, b
     cdef int64_t count, rows_below
     cdef double bins_below, weight
-    for lane in range(LANES):
+    for lane in range(BUNDLE):
         total[lane] = 0
         total_weight[lane] = 0
         for b in range(n_bins):
-            count = scratch.bin_counts[b * LANES + lane]
+            count = scratch.bin_counts[b * BUNDLE + lane]
             total[lane] += <int32_t>count
             total_weight[lane] += count > 0
         rows_below = 0
         bins_below = 0
         for b in range(n_bins):
-            count = scratch.bin_counts[b * LANES + lane]
+            count = scratch.bin_counts[b * BUNDLE + lane]
             weight = 1.0 / count if balanced and count else 1.0
             scratch.bins[b].weight[lane] = weight
             scratch.bins[b].offset[lane] = balanced * (
@@ -141,10 +141,10 @@ cdef void rank_scores(
     const int32_t* bin_of, double* squares_out,
 ) noexcept nogil:
     """Write the ranks of y among the kept rows into the cells, and sum their weighted squares."""
-    cdef int32_t below[LANES]
-    cdef int32_t tied[LANES]
-    cdef int32_t ranks[LANES]
-    cdef double squares[LANES]
+    cdef int32_t below[BUNDLE]
+    cdef int32_t tied[BUNDLE]
+    cdef int32_t ranks[BUNDLE]
+    cdef double squares[BUNDLE]
     cdef int32_t mask = (1 << shift) - 1, kept_mask, rank
     cdef int32_t* cells = scratch.cells
     cdef int32_t* line
@@ -152,35 +152,35 @@ cdef void rank_scores(
     cdef const Weighting* own
     cdef double weighted
     cdef Py_ssize_t k = 0, start, row = 0, lane
-    for lane in range(LANES):
+    for lane in range(BUNDLE):
         below[lane] = -total[lane]
         squares[lane] = 0
     while k < n:
         start = k
-        for lane in range(LANES):
+        for lane in range(BUNDLE):
             tied[lane] = 0
         while True:
             row = row_of(order[k])
-            line = cells + LANES * row
+            line = cells + BUNDLE * row
             kept_mask = mask * kept[row]
-            for lane in range(LANES):
+            for lane in range(BUNDLE):
                 tied[lane] += line[lane] & kept_mask
             k += 1
             if order[k - 1] >= 0 or k == n:
                 break
         own = scratch.bins + (bin_of[row] if bin_of else 0)
-        for lane in range(LANES):
+        for lane in range(BUNDLE):
             rank = below[lane] + tied[lane]
             below[lane] = rank + tied[lane]
             ranks[lane] = <int32_t>(<uint32_t>rank << shift)
             weighted = rank * own.weight[lane] + own.offset[lane]
             squares[lane] += tied[lane] * own.weight[lane] * weighted * weighted
         while start < k:
-            line = cells + LANES * row_of(order[start])
-            for lane in range(LANES):
+            line = cells + BUNDLE * row_of(order[start])
+            for lane in range(BUNDLE):
                 line[lane] = (line[lane] & mask) | ranks[lane]
             start += 1
-    for lane in range(LANES):
+    for lane in range(BUNDLE):
         squares_out[lane] = squares[lane]
 
 
@@ -217,9 +217,9 @@ cdef api int spearman_bootstrap(
 
     Return 0, or 1 if a resample is too large: its size times its highest count must stay below 2**30.
     """
-    cdef int32_t total[LANES]
-    cdef double total_weight[LANES]
-    cdef double y_squares[LANES]
+    cdef int32_t total[BUNDLE]
+    cdef double total_weight[BUNDLE]
+    cdef double y_squares[BUNDLE]
     cdef Sums sums
     cdef Table table
     cdef const int32_t* order
@@ -231,8 +231,8 @@ cdef api int spearman_bootstrap(
     if too_many_draws(strata, n_strata, n_draws):
         return TOO_LARGE
     cdef Scratch scratch = divide(memory, n_rows, strata[n_strata], n_bins)
-    for first from start <= first < stop by LANES:
-        n_lanes = min(stop - first, LANES)
+    for first from start <= first < stop by BUNDLE:
+        n_lanes = min(stop - first, BUNDLE)
         draw_counts(strata, n_strata, n_draws, key, first, n_lanes, scratch.counts)
         shift = fill_cells(&scratch, unit_of, bin_of, n_rows, n_bins)
         if shift == 0:
@@ -300,12 +300,12 @@ def histograms(
     cdef Scratch scratch = divide(&memory[0], 0, n_units, n_bins)
     strata[0], strata[1] = 0, n_units
     with nogil:
-        for first from 0 <= first < out.shape[0] by LANES:
-            n_lanes = min(out.shape[0] - first, LANES)
+        for first from 0 <= first < out.shape[0] by BUNDLE:
+            n_lanes = min(out.shape[0] - first, BUNDLE)
             draw_counts(strata, 1, n_units, key, start + first, n_lanes, scratch.counts)
-            memset(scratch.bin_counts, 0, n_bins * LANES * sizeof(int64_t))
+            memset(scratch.bin_counts, 0, n_bins * BUNDLE * sizeof(int64_t))
             for row in range(unit_of.shape[0]):
                 tally(&scratch, &unit_of[0], &bin_of[0], row, 1)
             for lane in range(n_lanes):
                 for b in range(n_bins):
-                    out[first + lane, b] = scratch.bin_counts[b * LANES + lane]
+                    out[first + lane, b] = scratch.bin_counts[b * BUNDLE + lane]

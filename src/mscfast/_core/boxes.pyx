@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t, uint8_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
-from mscfast._core.resampling cimport BICUBIC, resize_plane
+from mscfast._core.plane_resize cimport BICUBIC, resize_plane
 
 cdef enum:
     DONE = 0

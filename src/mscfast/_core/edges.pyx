@@ -7,7 +7,7 @@ from libc.string cimport memset
 
 from mscfast._core.edge_pairs cimport second_order_entropy
 from mscfast._core.gabor cimport ORIENTATIONS, strongest_responses
-from mscfast._core.resampling cimport LANCZOS, resize_plane
+from mscfast._core.plane_resize cimport LANCZOS, resize_plane
 
 cdef enum:
     PIXELS = 120000

@@ -1,6 +1,6 @@
 """Truncated-Gaussian fits to vote histograms, by the Nelder–Mead search of MATLAB's fminsearch.
 
-Up to LANES searches run in step. Each proposes one point, the objective is evaluated for all of them across
+Many searches run in step. Each proposes one point, the objective is evaluated for all of them across
 vector lanes, and each then takes its next step. One that finishes makes room for the next histogram.
 """
 
@@ -18,7 +18,7 @@ cdef extern from *:
     const double MARGIN "MSC_FIT_MARGIN"  # how far from a bound a restart's coordinates begin to bend
 
 cdef enum:
-    LANES = 32
+    SEARCHES = 32  # that run in step
     MOST_EVALUATIONS = 400
     MOST_RESTARTS = 20
 
@@ -41,11 +41,11 @@ cdef struct Search:
     double* result
 
 cdef struct Batch:
-    double mu[LANES]
-    double sigma[LANES]
-    double value[LANES]
-    double* shares  # categories x LANES
-    double* tails  # (categories + 1) x LANES
+    double mu[SEARCHES]
+    double sigma[SEARCHES]
+    double value[SEARCHES]
+    double* shares  # categories x SEARCHES
+    double* tails  # (categories + 1) x SEARCHES
     Py_ssize_t categories, width
     double most_mu, most_sigma
 
@@ -54,9 +54,9 @@ cdef struct Batch:
 
 
 cdef inline void msc_objective(Batch* batch) noexcept nogil:
-    cdef double inverse[LANES]
-    cdef double scale[LANES]
-    cdef double total[LANES]
+    cdef double inverse[SEARCHES]
+    cdef double scale[SEARCHES]
+    cdef double total[SEARCHES]
     cdef double* tails = batch.tails
     cdef const double* shares = batch.shares
     cdef Py_ssize_t categories = batch.categories, width = batch.width, k, lane, at
@@ -67,16 +67,16 @@ cdef inline void msc_objective(Batch* batch) noexcept nogil:
         edge = k + 0.5
         for lane in range(width):
             z = fabs((edge - batch.mu[lane]) * inverse[lane])
-            tails[k * LANES + lane] = decay(0.5 * z * z) * scaled_tail(z)
+            tails[k * SEARCHES + lane] = decay(0.5 * z * z) * scaled_tail(z)
     for lane in range(width):
-        scale[lane] = 1.0 / (1.0 - tails[lane] - tails[categories * LANES + lane])
+        scale[lane] = 1.0 / (1.0 - tails[lane] - tails[categories * SEARCHES + lane])
         total[lane] = 0.0
     for k in range(categories):
         centre = k + 1.0
         for lane in range(width):
-            at = k * LANES + lane
+            at = k * SEARCHES + lane
             below = tails[at]
-            above = tails[at + LANES]
+            above = tails[at + SEARCHES]
             mass = 1.0 - below - above if fabs(batch.mu[lane] - centre) < 0.5 else fabs(below - above)
             miss = shares[at] - mass * scale[lane]
             total[lane] += miss * miss
@@ -86,9 +86,9 @@ cdef inline void msc_objective(Batch* batch) noexcept nogil:
 
 cdef inline void likelihood_objective(Batch* batch) noexcept nogil:
     """The negative log-likelihood of one vote. Masses stay logarithms: a far category's would underflow."""
-    cdef double inverse[LANES]
-    cdef double whole[LANES]  # 1, scaled like the mass of the category that holds mu
-    cdef double total[LANES]
+    cdef double inverse[SEARCHES]
+    cdef double whole[SEARCHES]  # 1, scaled like the mass of the category that holds mu
+    cdef double total[SEARCHES]
     cdef double* tails = batch.tails
     cdef const double* shares = batch.shares
     cdef Py_ssize_t categories = batch.categories, width = batch.width, k, lane, at
@@ -98,12 +98,12 @@ cdef inline void likelihood_objective(Batch* batch) noexcept nogil:
     for k in range(categories + 1):
         edge = k + 0.5
         for lane in range(width):
-            tails[k * LANES + lane] = scaled_tail(fabs((edge - batch.mu[lane]) * inverse[lane]))
+            tails[k * SEARCHES + lane] = scaled_tail(fabs((edge - batch.mu[lane]) * inverse[lane]))
     for lane in range(width):
         below = (0.5 - batch.mu[lane]) * inverse[lane]
         above = (batch.most_mu - batch.mu[lane]) * inverse[lane]
         below = decay(0.5 * below * below) * tails[lane]
-        above = decay(0.5 * above * above) * tails[categories * LANES + lane]
+        above = decay(0.5 * above * above) * tails[categories * SEARCHES + lane]
         total[lane] = logarithm(1.0 - below - above)
     for lane in range(width):
         near = (fabs(batch.mu[lane] - nearest_whole(batch.mu[lane])) - 0.5) * inverse[lane]
@@ -112,9 +112,9 @@ cdef inline void likelihood_objective(Batch* batch) noexcept nogil:
     for k in range(categories):
         centre = k + 1.0
         for lane in range(width):
-            at = k * LANES + lane
+            at = k * SEARCHES + lane
             below = tails[at]
-            above = tails[at + LANES]
+            above = tails[at + SEARCHES]
             distance = fabs(batch.mu[lane] - centre)
             near = (distance - 0.5) * inverse[lane]
             near_tail = below if below > above else above
@@ -123,7 +123,7 @@ cdef inline void likelihood_objective(Batch* batch) noexcept nogil:
             total[lane] += shares[at] * (0.5 * near * near)
     for k in range(categories):
         for lane in range(width):
-            total[lane] -= shares[k * LANES + lane] * logarithm(tails[k * LANES + lane])
+            total[lane] -= shares[k * SEARCHES + lane] * logarithm(tails[k * SEARCHES + lane])
     for lane in range(width):
         batch.value[lane] = total[lane]
 
@@ -271,7 +271,7 @@ cdef bint begin(
     mean /= votes
     for k in range(categories):
         squares += counts[k] * (k + 1 - mean) * (k + 1 - mean)
-        shares[k * LANES] = counts[k] / votes
+        shares[k * SEARCHES] = counts[k] / votes
     result[MEAN] = mean
     result[SD] = sqrt(squares / (votes - 1.0)) if votes > 1.0 else NAN
     sigma = result[SD] if result[SD] > 0.5 else 0.5
@@ -290,27 +290,27 @@ cdef api int fit_histograms(
     `likelihood` chooses maximum likelihood over the MSC objective. A histogram without votes gets NaN.
     Returns 0, or -1 if memory ran out, or -2 if there are fewer than two categories.
     """
-    cdef Search searches[LANES]
+    cdef Search searches[SEARCHES]
     cdef Search* search
     cdef Batch batch
     cdef Py_ssize_t lane, row = 0, busy = 0, k
     cdef double mu, sigma, value
     if categories < 2:
         return -2
-    batch.shares = <double*>malloc((2 * categories + 1) * LANES * sizeof(double))
+    batch.shares = <double*>malloc((2 * categories + 1) * SEARCHES * sizeof(double))
     if batch.shares == NULL:
         return -1
-    batch.tails = batch.shares + categories * LANES
+    batch.tails = batch.shares + categories * SEARCHES
     batch.categories = categories
     batch.most_mu = categories + 0.5
     batch.most_sigma = <double>categories if likelihood else INFINITY
-    for k in range(categories * LANES):
+    for k in range(categories * SEARCHES):
         batch.shares[k] = 0.0
-    for lane in range(LANES):
+    for lane in range(SEARCHES):
         batch.mu[lane] = batch.sigma[lane] = 1.0
 
     while row < rows or busy:
-        while row < rows and busy < LANES:
+        while row < rows and busy < SEARCHES:
             search = &searches[busy]
             busy += begin(search, &counts[row * categories], categories, &batch.shares[busy], results)
             results += FIELDS
@@ -334,7 +334,7 @@ cdef api int fit_histograms(
                 busy -= 1  # the last search moves into this lane
                 search[0] = searches[busy]
                 for k in range(categories):
-                    batch.shares[k * LANES + lane] = batch.shares[k * LANES + busy]
+                    batch.shares[k * SEARCHES + lane] = batch.shares[k * SEARCHES + busy]
     free(batch.shares)
     return 0
 

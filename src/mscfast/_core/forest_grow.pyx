@@ -8,7 +8,7 @@ from libc.string cimport memcpy, memset
 
 from mscfast._core.forest_nodes cimport Node, first_above
 from mscfast._core.forest_splits cimport (
-    LANES, LEVELS_PER_ROW, WIDE, WIDE_LEVELS, Member, Search, Split, Totals,
+    CANDIDATES, LEVELS_PER_ROW, WIDE, WIDE_LEVELS, Member, Search, Split, Totals,
     as_double, as_whole, best_split, code_of, gain, rows_of, try_columns, weight_of,
 )
 from mscfast._core.streams cimport GOLDEN, mix, next_below, next_bits, open_stream
@@ -292,7 +292,7 @@ cdef void* reserve(list owned, Py_ssize_t count, Py_ssize_t itemsize) except NUL
 cdef void reserve_scratch(Grower* grower, list owned, Py_ssize_t most_levels) except *:
     cdef Search* search = &grower.search
     cdef Py_ssize_t samples = grower.samples, side
-    cdef Py_ssize_t bins = max(min(most_levels, LEVELS_PER_ROW * samples), WIDE * WIDE_LEVELS) + LANES
+    cdef Py_ssize_t bins = max(min(most_levels, LEVELS_PER_ROW * samples), WIDE * WIDE_LEVELS) + CANDIDATES
     for side in range(2):
         search.candidates[side].lefts = <Totals*>reserve(owned, bins, sizeof(Totals))
         search.candidates[side].ranks = <uint32_t*>reserve(owned, samples, sizeof(uint32_t))

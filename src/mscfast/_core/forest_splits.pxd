@@ -28,7 +28,7 @@ cdef extern from "forest_quads.h" nogil:
 
 
 cdef enum:
-    LANES = 8  # candidates are scored in whole vectors of this many
+    CANDIDATES = 8  # are scored in whole vectors of this many
     WIDE = 4
     WIDE_LEVELS = 512  # the most levels for histograms side by side to stay in the nearest cache
     SMALL_NODE = 48  # the most rows that are compared in pairs
@@ -116,7 +116,7 @@ cdef inline uint64_t as_whole(double value) noexcept nogil:
 
 
 cdef inline Py_ssize_t whole_vectors(Py_ssize_t count) noexcept nogil:
-    return (count + LANES - 1) & -LANES
+    return (count + CANDIDATES - 1) & -CANDIDATES
 
 
 cdef inline Py_ssize_t rows_of(const Search* search, Totals totals) noexcept nogil:

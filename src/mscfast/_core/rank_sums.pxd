@@ -1,4 +1,4 @@
-# The inner loop of every resampled Spearman correlation, for LANES resamples at once.
+# The inner loop of every resampled Spearman correlation, for BUNDLE resamples at once.
 #
 # A resample is a count for each row. Walking the rows in a column's sorted order, the running sum of the
 # counts gives each row's average rank, so nothing is sorted again. Ranks are doubled and centred, which
@@ -6,7 +6,7 @@
 #
 # An *order* lists rows by rising value. A row whose value equals the next one's is stored as `~row`.
 # A *cell* holds a row's count in its low `shift` bits and the other variable's rank above them. A row's
-# LANES cells fill one cache line, so a step costs one line however large the table is.
+# BUNDLE cells fill one cache line, so a step costs one line however large the table is.
 
 from libc.math cimport NAN, sqrt
 from libc.stdint cimport int32_t, uintptr_t
@@ -25,7 +25,7 @@ cdef extern from *:
     void fetch_line "MSC_FETCH_LINE"(const void* address) noexcept nogil
 
 cdef enum:
-    LANES = 16
+    BUNDLE = 16  # resamples that are worked on at once
     LINE = 64
     STRIDE = 4  # rows added between two stores of the running sums
     AHEAD = 40  # rows fetched ahead, which hides the latency of a table that has outgrown the caches
@@ -43,8 +43,8 @@ ctypedef fused mass_t:
 
 # Within a bin, weighted ranks are a linear function of plain ones.
 ctypedef struct Weighting:
-    double weight[LANES]
-    double offset[LANES]
+    double weight[BUNDLE]
+    double offset[BUNDLE]
 
 ctypedef struct Table:
     const int32_t* cells
@@ -53,9 +53,9 @@ ctypedef struct Table:
     const Weighting* bins
 
 ctypedef struct Sums:
-    double squares[LANES]
-    double products[LANES]
-    double run_others[LANES]
+    double squares[BUNDLE]
+    double products[BUNDLE]
+    double run_others[BUNDLE]
 
 
 cdef inline char* on_line(void* address) noexcept nogil:
@@ -83,15 +83,15 @@ cdef inline void add_row(
     the mass of the run of ties that is still open, and the other variable's ranks in it.
     """
     cdef Py_ssize_t row = entry if ties == DISTINCT else row_of(entry)
-    cdef int32_t cell = table.cells[LANES * row + lane]
+    cdef int32_t cell = table.cells[BUNDLE * row + lane]
     cdef mass_t mass = cell & ((1 << table.shift) - 1), other = cell >> table.shift, rank
     cdef mass_t ends_run = entry >= 0
     cdef double moment
     cdef Py_ssize_t place
     if mass_t is double:
-        place = 2 * LANES * <Py_ssize_t>table.bin_of[row] + lane
+        place = 2 * BUNDLE * <Py_ssize_t>table.bin_of[row] + lane
         mass *= bins[place]
-        other = other * bins[place] + bins[place + LANES]
+        other = other * bins[place] + bins[place + BUNDLE]
     if ties != DISTINCT:
         run_mass[0] += mass
         run_others[0] += mass * other
@@ -122,7 +122,7 @@ cdef inline void add_rows(
     cdef mass_t lower, mass
     cdef double others, squares, products
     cdef Py_ssize_t lane
-    for lane in range(LANES):
+    for lane in range(BUNDLE):
         lower, mass, others = below[lane], run_mass[lane], sums.run_others[lane]
         squares, products = sums.squares[lane], sums.products[lane]
         # Written out, because an inner loop would keep the compiler from vectorising this one.
@@ -144,21 +144,21 @@ cdef inline Sums sum_ranks(
 
     `total` is each lane's whole mass.
     """
-    cdef mass_t below[LANES]
-    cdef mass_t run_mass[LANES]
+    cdef mass_t below[BUNDLE]
+    cdef mass_t run_mass[BUNDLE]
     cdef Sums sums
     cdef const double* bins = <const double*>table.bins
     cdef const int32_t* entries
     cdef int32_t previous = 0
     cdef Py_ssize_t k, lane, step
-    for lane in range(LANES):
+    for lane in range(BUNDLE):
         below[lane], run_mass[lane] = -total[lane], 0
         sums.squares[lane], sums.products[lane], sums.run_others[lane] = 0, 0, 0
     for k in range(n // STRIDE):
         entries = order + k * STRIDE
         if (k + 1) * STRIDE + AHEAD <= n:
             for step in range(STRIDE):
-                fetch_line(table.cells + LANES * row_of(entries[AHEAD + step]))
+                fetch_line(table.cells + BUNDLE * row_of(entries[AHEAD + step]))
         if (previous | entries[0] | entries[1] | entries[2] | entries[3]) >= 0:
             add_rows(table, bins, entries, True, DISTINCT, below, run_mass, &sums)
         elif (entries[0] & entries[1] & entries[2] & entries[3]) < 0:

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint8_t
 
-from mscfast._core.resampling cimport LANCZOS, resize_plane
+from mscfast._core.plane_resize cimport LANCZOS, resize_plane
 
 
 def lanczos(const uint8_t[:, ::1] plane, uint8_t[:, ::1] out):

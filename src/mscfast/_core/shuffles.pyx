@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
 from mscfast._core.bulk_draws cimport BATCH, draw_batch
-from mscfast._core.rank_sums cimport LANES, LINE, Sums, Table, correlation, on_line, sum_ranks
+from mscfast._core.rank_sums cimport BUNDLE, LINE, Sums, Table, correlation, on_line, sum_ranks
 from mscfast._core.streams cimport open_stream
 
 import numpy as np
@@ -54,11 +54,11 @@ cdef api int spearman_permutations(
     if not 0 < n_rows < 1 << 30:
         return 1
     cdef int32_t* cells = <int32_t*>on_line(memory)
-    cdef int32_t* partner = cells + n_rows * LANES
-    cdef int32_t* places = partner + n_rows * LANES
+    cdef int32_t* partner = cells + n_rows * BUNDLE
+    cdef int32_t* places = partner + n_rows * BUNDLE
     cdef int32_t* shuffled = places + n_rows
     cdef const int32_t* column
-    cdef int32_t total[LANES]
+    cdef int32_t total[BUNDLE]
     cdef Sums sums
     cdef double x_squares
     cdef Py_ssize_t first, j, k, lane, count, n_equal = 1
@@ -66,23 +66,23 @@ cdef api int spearman_permutations(
         n_equal += 1
     for k in range(n_rows):
         places[k] = <int32_t>k
-    for first from start <= first < stop by LANES:
-        for lane in range(LANES):
+    for first from start <= first < stop by BUNDLE:
+        for lane in range(BUNDLE):
             shuffle(places, n_rows, n_equal, open_stream(key, first + lane), shuffled)
             for k in range(n_rows):
-                partner[LANES * <Py_ssize_t>shuffled[k] + lane] = <int32_t>k
+                partner[BUNDLE * <Py_ssize_t>shuffled[k] + lane] = <int32_t>k
         for j in range(n_columns):
             column = x_cells + j * n_rows
             count, x_squares = 0, 0
             for k in range(n_rows):
                 count += column[k] & 1
                 x_squares += <double>(column[k] >> 1) * (column[k] >> 1)
-            for lane in range(LANES):
+            for lane in range(BUNDLE):
                 total[lane] = <int32_t>count
-            for k in range(n_rows * LANES):
+            for k in range(n_rows * BUNDLE):
                 cells[k] = column[partner[k]]
             sums = sum_ranks[int32_t](Table(cells, 1, NULL, NULL), y_order, n_rows, total)
-            for lane in range(min(stop - first, LANES)):
+            for lane in range(min(stop - first, BUNDLE)):
                 out[(first - start + lane) * n_columns + j] = correlation(
                     sums.products[lane], x_squares, sums.squares[lane]
                 )

@@ -12,7 +12,7 @@ from mscfast.common.runner import Progress
 from mscfast.common.seeds import Seed, seed_key
 from mscfast.stats.pvalues import ALTERNATIVES, Permutation, permutation_pvalues
 from mscfast.stats.ranks import centred_ranks, column_orders, rank_table
-from mscfast.stats.resampling import LANES, resample, resample_count
+from mscfast.stats.resampling import BUNDLE, resample, resample_count
 from mscfast.stats.samples import as_columns, check_aligned, check_finite, check_size, two_samples
 
 _CACHED_VALUES = 65_536  # permuted values that stay in the cache until they are multiplied
@@ -21,7 +21,7 @@ _CACHED_VALUES = 65_536  # permuted values that stay in the cache until they are
 def _permuted_products(values: Floats, columns: Floats, key: int) -> Callable[[int, int], Floats]:
     """Return a function of (start, count): those permutations of ``values`` times the ``columns``."""
     # More columns need more permutations in a product, to repay reading the columns.
-    block = max(_CACHED_VALUES // len(values), min(len(columns), 4 * LANES))
+    block = max(_CACHED_VALUES // len(values), min(len(columns), 4 * BUNDLE))
 
     def products(start: int, count: int) -> Floats:
         out = np.empty((count, len(columns)))

@@ -16,7 +16,7 @@ from mscfast.common.threads import map_chunks
 from mscfast.stats.ranks import Codes
 
 MAX_RESULTS = 500_000_000  # resamples times columns: 4 GB
-LANES = 16  # the kernels work on this many resamples at once
+BUNDLE = 16  # the kernels work on this many resamples at once
 _STEPS_PER_CHUNK = 40_000_000
 
 
@@ -92,5 +92,5 @@ def resample(
                 done += stop - start
                 progress(done, len(results))
 
-    map_chunks(work, len(results), LANES * max(1, _STEPS_PER_CHUNK // (LANES * steps)), workers)
+    map_chunks(work, len(results), BUNDLE * max(1, _STEPS_PER_CHUNK // (BUNDLE * steps)), workers)
     return results
