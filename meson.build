@@ -1,5 +1,5 @@
 project(
-  'mscfast', 'c', 'cython',
+  'mscfast', 'c',
   meson_version: '>=1.4',
   default_options: ['buildtype=release', 'c_std=c11'],
 )
@@ -7,18 +7,16 @@ project(
 py = import('python').find_installation(pure: false)
 cc = meson.get_compiler('c')
 
-checked = get_option('boundscheck') ? 'True' : 'False'
-add_project_arguments(
-  '-Xboundscheck=' + checked, '-Xinitializedcheck=' + checked,
-  '-Xwraparound=False', '-Xcdivision=True', '-Xlanguage_level=3',
-  language: 'cython',
-)
 # Without contraction every instruction set rounds alike. The two -fno flags let loops with sqrt or a
 # comparison vectorise; unlike -ffast-math they change no result.
 add_project_arguments(
   cc.get_supported_arguments('-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math'),
   language: 'c',
 )
+# On Windows, math.h declares M_PI only on request, and Python.h includes it before Cython's code asks.
+if host_machine.system() == 'windows'
+  add_project_arguments('-D_USE_MATH_DEFINES', language: 'c')
+endif
 
 subdir('src/mscfast/_core')
 

@@ -1,4 +1,5 @@
-# Each kernel is compiled once per instruction set, as <kernel>_<set>. `__init__.py` picks among them.
+# Each kernel is translated to C once, and compiled once per instruction set, as <kernel>_<set>.
+# `__init__.py` picks among them.
 # The value is the widest set that measures faster than the one below it.
 kernels = {
   'cpu': 'baseline',
@@ -31,7 +32,12 @@ if host_machine.cpu_family() == 'x86_64'
   else
     avx2 = ['-mavx2', '-mfma', '-mbmi', '-mbmi2', '-mpopcnt']
     avx512 = ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512cd', '-mprefer-vector-width=512']
-    instruction_sets += {'avx2': avx2, 'avx512': avx2 + avx512}
+    # GCC on Windows aligns the stack to 16 bytes only, and yet spills wider vectors with aligned moves. With
+    # an assembler too old to replace those, only the baseline is built.
+    unaligned = host_machine.system() == 'windows' and cc.get_id() == 'gcc' ? ['-Wa,-muse-unaligned-vector-move'] : []
+    if unaligned == [] or cc.has_multi_arguments(unaligned)
+      instruction_sets += {'avx2': avx2 + unaligned, 'avx512': avx2 + avx512 + unaligned}
+    endif
   endif
 endif
 
@@ -43,7 +49,13 @@ py.extension_module(
   install: true,
   subdir: 'mscfast/_core',
 )
-shared_utility = '--shared=mscfast._core._cyutility'
+
+checked = get_option('boundscheck') ? 'True' : 'False'
+translate = [
+  cython, '-3', '--fast-fail', '--depfile', '--shared=mscfast._core._cyutility',
+  '-Xboundscheck=' + checked, '-Xinitializedcheck=' + checked, '-Xwraparound=False', '-Xcdivision=True',
+  '-I', meson.project_source_root() / 'src', '@INPUT@', '-o', '@OUTPUT@',
+]
 
 # GCC unrolls a loop over 16 lanes before it tries to vectorise it, and then leaves most of it scalar. It also
 # clears lanes in pieces, which stalls the vector load that follows.
@@ -51,14 +63,13 @@ lane_kernels = ['bootstrap', 'shuffles']
 keep_lane_loops = cc.get_id() == 'gcc' ? ['--param=max-completely-peel-times=8', '-fno-tree-loop-distribute-patterns'] : []
 
 foreach kernel, widest : kernels
+  source = custom_target(input: kernel + '.pyx', output: kernel + '.c', depfile: kernel + '.c.dep', command: translate)
   foreach name, flags : instruction_sets
     module = f'@kernel@_@name@'
     py.extension_module(
       module,
-      kernel + '.pyx',
-      cython_args: [shared_utility, '--module-name', 'mscfast._core.' + module,
-                    '-I', meson.project_source_root() / 'src'],
-      c_args: flags + (kernel in lane_kernels ? keep_lane_loops : []),
+      source,
+      c_args: [f'-DPyInit_@kernel@=PyInit_@module@'] + flags + (kernel in lane_kernels ? keep_lane_loops : []),
       install: true,
       subdir: 'mscfast/_core',
     )
