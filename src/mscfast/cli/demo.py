@@ -73,10 +73,10 @@ def command(output: Path, seed: int, workers: int | None) -> None:
     It makes 110 pictures, measures them, simulates votes and writes DIR/report.html. Then it explains a
     simulated table of ratings in DIR/attributes/report.html. The inputs are kept, to try other commands on.
     """
-    from mscfast.report.page import check_report_folder
+    from mscfast.report.folder import check_report_folder
 
     attributes = output / "attributes"
-    for folder in (output, attributes):
-        check_report_folder(folder)
+    check_report_folder(output, "validation")
+    check_report_folder(attributes, "attributes")
     pages = _picture_study(output, seed, workers), _attribute_study(attributes, seed, workers)
     shell.say(f"Open {pages[0]} and {pages[1]}.")

@@ -131,7 +131,7 @@ def command(
     """  # noqa: D301  (click reads the \b)
     from mscfast.common.outputs import check_writable
     from mscfast.ratings import score_votes
-    from mscfast.report.page import check_report_folder
+    from mscfast.report.folder import check_report_folder
     from mscfast.report.validation import write_validation
     from mscfast.studies import Comparison, validate_dataset
 
@@ -142,7 +142,7 @@ def command(
         *filter(None, (ratings, qips, options["manifest"])),
         *(path for _, path in compare + compare_qips),
     ]
-    check_report_folder(output, inputs=inputs)
+    check_report_folder(output, "validation", inputs=inputs)
     scores = scores_from(ratings, options, workers)
     comparisons = [
         Comparison(score_votes(votes, workers=workers), table, name) for name, votes, table in others

@@ -1,13 +1,21 @@
-"""How result objects print, in a terminal and in a notebook."""
+"""What every result offers: a table, a printed form and, for some, a figure and findings in words.
+
+A result holds numbers. Its figure and its sentences are made by `mscfast.report`, which is loaded when one
+of them is first asked for, as pandas loads its plotting backend. No analysis depends on it.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from html import escape
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
+_VIEWS = "mscfast.report.views"
 _MOST_ROWS = 60
 _number = "{:.4g}".format
 
@@ -32,3 +40,73 @@ class Displayed(ABC):
             else part.to_html(float_format=_number, max_rows=_MOST_ROWS, border=0)
             for part in self._display()
         )
+
+
+class Result(Displayed):
+    """The outcome of an analysis. It prints as its main table unless it defines ``_display``."""
+
+    @abstractmethod
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the main figures as a table."""
+
+    def _display(self) -> "Sequence[str | pd.DataFrame]":
+        return [self.to_frame()]
+
+
+class Plotted(Result):
+    """A result that has a figure."""
+
+    def plot(
+        self, ax: "Axes | None" = None, *, labels: Mapping[str, str] | None = None, **options: Any
+    ) -> "Axes":
+        """Draw the result's main figure.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new pyplot figure.
+        labels : dict, optional
+            Your own text for a column's name, such as ``{"rms_contrast": "Contrast"}``.
+        **options
+            Those that the result's class describes.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            Save it with ``ax.figure.savefig("figure.pdf")``.
+        """
+        axes: Axes = import_module(_VIEWS).plot(self, ax, labels, options)
+        return axes
+
+
+class Worded(Result):
+    """A result that can say what it found."""
+
+    @property
+    def findings(self) -> list[str]:
+        """What was found, in plain sentences."""
+        return list(worded(self, "findings"))
+
+
+def worded(result: object, view: str) -> Any:
+    """Return the wording that `mscfast.report.views` lists under this name for the result's class."""
+    return import_module(_VIEWS).view_of(result, view)(result)
+
+
+@dataclass(frozen=True)
+class Omission:
+    """Something that an analysis left out or had to assume.
+
+    Attributes
+    ----------
+    subject : str
+        What it concerns: an analysis, a set or a column.
+    reason : str
+        A key, such as ``"too_few_pictures"``, for which the report has a sentence.
+    details : dict
+        The numbers and names in that sentence.
+    """
+
+    subject: str
+    reason: str
+    details: Mapping[str, object] = field(default_factory=dict)

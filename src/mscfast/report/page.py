@@ -1,34 +1,42 @@
-"""A report as data, and the folder that it becomes: the page, its numbers, its tables and its figures."""
+"""A report as data, and the files that it becomes: the page, its numbers, its tables and its figures."""
 
 import json
 import platform
 import warnings
 from base64 import b64encode
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib.metadata import version
 from io import BytesIO
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
 
 from mscfast.common.files import StrPath
-from mscfast.common.outputs import check_writable, json_text, whole_file
-from mscfast.report.style import figure_style
+from mscfast.common.outputs import json_text
+from mscfast.report import style
+from mscfast.report.folder import PAGE, Writer, write_folder
+from mscfast.report.options import FigureOptions, applied
+from mscfast.report.references import cited
+from mscfast.report.wording import SIMULATED, SIMULATED_NOTICE, table_cell
 from mscfast.tables.cells import is_missing, readings
 from mscfast.tables.write import frame_rows, write_delimited
 
-FORMAT_VERSION = 1
+_SAVING: dict[str, dict[str, Any]] = {  # without dates, so that the same figure gives the same bytes
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}, "dpi": 300},
+    "png": {"dpi": 300},
+}
 _PACKAGES = ("mscfast", "numpy", "scipy", "pandas", "scikit-learn", "scikit-optimize", "pillow", "matplotlib")
 
 
 @dataclass(frozen=True)
 class FigureBlock:
-    """A figure, saved as ``figures/<name>.svg``. ``draw`` is called under `figure_style`."""
+    """A figure, saved under this name in ``figures``. ``draw`` is called under `style.figure_style`."""
 
     name: str
     caption: str
@@ -65,51 +73,89 @@ class Section:
     blocks: Sequence[Block]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Report:
-    """Everything on a page. All text is plain text.
+    """Everything on a page. All text is plain text, and the works that it cites are listed as references.
 
-    ``dropped`` says what was left out and why, ``inputs`` maps each input's name to its SHA-256, ``results``
-    goes into ``results.json``, and ``notice`` is a banner, such as one that says the data are simulated.
+    Attributes
+    ----------
+    kind : str
+        Such as ``"validation"``. A report replaces only an earlier one of its own kind.
+    results : dict
+        The numbers for ``results.json``.
+    dropped : list of str
+        What was left out, and why.
+    inputs : dict
+        The SHA-256 of each input, by its name.
+    simulated : bool
+        Say so in the title, in a banner, and in every figure and table.
+    notice : str
+        More text for the banner.
+    files : dict
+        The contents of further files, by name.
     """
 
+    kind: str = "attributes"
     title: str
     findings: Sequence[str]
     sections: Sequence[Section]
     methods: Sequence[str]
-    citations: Sequence[str]
     settings: Mapping[str, object]
     results: Mapping[str, object]
+    citations: Sequence[str] = ()
     dropped: Sequence[str] = ()
     inputs: Mapping[str, str] = field(default_factory=dict)
+    simulated: bool = False
     notice: str = ""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+
+    @property
+    def blocks(self) -> list[Block]:
+        """The blocks of all sections."""
+        return [block for section in self.sections for block in section.blocks]
 
 
-def _svg(block: FigureBlock) -> bytes:
+def _texts(report: Report) -> Iterator[str]:
+    yield from (*report.findings, *report.dropped, *report.methods)
+    for block in report.blocks:
+        if isinstance(block, FigureBlock | TableBlock):
+            yield block.caption
+        elif not isinstance(block, Preformatted):
+            yield from [block] if isinstance(block, str) else block
+
+
+def _saved(figure: Figure, figure_format: str) -> bytes:
     buffer = BytesIO()
-    with figure_style(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")  # the viewer's fonts draw the text
-        block.draw().savefig(buffer, format="svg", metadata={"Date": None})
+    with warnings.catch_warnings():
+        if figure_format == "svg":  # the viewer's fonts draw the text
+            warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(buffer, format=figure_format, **_SAVING[figure_format])
     return buffer.getvalue()
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-    return "" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+def _rendered(block: FigureBlock, simulated: bool, options: FigureOptions) -> tuple[bytes, bytes]:
+    """Return a figure as the SVG that the page shows, and in the format of its own file."""
+    with style.figure_style():
+        figure = block.draw()
+        if simulated:
+            style.stamp_simulated(figure)
+        if options.inches:
+            style.resize(figure, options.inches)
+        svg = _saved(figure, "svg")
+        return svg, svg if options.figure_format == "svg" else _saved(figure, options.figure_format)
 
 
 def _numeric_columns(frame: pd.DataFrame) -> list[bool]:
     """Say which columns to align right: numbers, and text such as ``−0.490`` or ``< 0.001``."""
     return [
-        all(is_missing(text) or readings(text.lstrip("<> ")) for text in map(_cell, column))
+        all(is_missing(text) or readings(text.lstrip("<> ")) for text in map(table_cell, column))
         for column in zip(*frame_rows(frame), strict=True)
     ] or [False] * frame.shape[1]
 
 
-def _html(report: Report, figures: Mapping[str, bytes], versions: Mapping[str, str]) -> str:
+def _html(
+    report: Report, figures: Mapping[str, bytes], figure_format: str, versions: Mapping[str, str]
+) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -118,47 +164,74 @@ def _html(report: Report, figures: Mapping[str, bytes], versions: Mapping[str, s
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "cell": _cell,
+        "cell": table_cell,
         "numeric_columns": _numeric_columns,
         "rows": frame_rows,
         "kind": lambda block: type(block).__name__,
     }
     return environment.get_template("page.html").render(
         report=report,
+        references=[*cited(_texts(report)), *report.citations],
+        figure_format=figure_format,
         figures={name: b64encode(svg).decode() for name, svg in figures.items()},
         settings=json.loads(json_text(report.settings)),
         versions=versions,
     )
 
 
-def _earlier_files(folder: Path) -> set[Path]:
-    """Return the figures and tables in a folder that its ``results.json`` lists as part of a report."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        listed = {folder / name for name in json.loads((folder / "results.json").read_bytes())["files"]}
-        return listed & {*folder.glob("*.csv"), *folder.glob("figures/*.svg")}
-    return set()
+def _write_table(frame: pd.DataFrame, simulated: bool, path: Path) -> None:
+    if simulated:  # a table must say what it holds even when it leaves the folder
+        frame = frame.copy()
+        frame.insert(frame.shape[1], "data", "simulated", allow_duplicates=True)
+    write_delimited(path, [str(column) for column in frame.columns], frame_rows(frame))
 
 
-def check_report_folder(folder: StrPath, *, inputs: Sequence[StrPath] = ()) -> None:
-    """Refuse, before any work, a folder in which the report could not be written."""
-    for name in ("report.html", "results.json"):
-        check_writable(Path(folder, name), inputs=inputs)
-
-
-def write_report(report: Report, folder: StrPath, *, inputs: Sequence[StrPath] = ()) -> Path:
+def write_report(
+    report: Report | Callable[[], Report],
+    folder: StrPath,
+    *,
+    inputs: Sequence[StrPath] = (),
+    figures: FigureOptions | None = None,
+) -> Path:
     """Write a report's folder, and return the path of its page.
 
-    No file is replaced until all are written. Those of an earlier report that this one lacks are removed.
+    Parameters
+    ----------
+    report : Report, or a function that returns one
+        A function is called with the labels of ``figures`` in force, so that its sentences use them too.
+    folder : path
+    inputs : list of paths
+        Files that must not be replaced.
+    figures : FigureOptions, optional
+
+    Raises
+    ------
+    InputError
+        If a file is in the way that an earlier report of this kind did not write. Nothing is then changed.
     """
-    folder = Path(folder)
-    blocks = [block for section in report.sections for block in section.blocks]
-    figures = {block.name: _svg(block) for block in blocks if isinstance(block, FigureBlock)}
-    tables = {f"{block.name}.csv": block.frame for block in blocks if isinstance(block, TableBlock)}
-    contents = {f"figures/{name}.svg": svg for name, svg in figures.items()}
+    options = figures or FigureOptions()
+    with applied(options):
+        report = report if isinstance(report, Report) else report()
+        drawn = {
+            block.name: _rendered(block, report.simulated, options)
+            for block in report.blocks
+            if isinstance(block, FigureBlock)
+        }
+    if report.simulated:
+        title, notice = f"{report.title} ({SIMULATED.lower()})", f"{SIMULATED_NOTICE} {report.notice}"
+        report = replace(report, title=title, notice=notice.strip())
     versions = {"python": platform.python_version()} | {package: version(package) for package in _PACKAGES}
+    page = _html(report, {name: svg for name, (svg, _) in drawn.items()}, options.figure_format, versions)
+
+    files: dict[str, bytes | Writer] = {
+        f"{block.name}.csv": partial(_write_table, block.frame, report.simulated)
+        for block in report.blocks
+        if isinstance(block, TableBlock)
+    }
+    files |= {f"figures/{name}.{options.figure_format}": saved for name, (_, saved) in drawn.items()}
     results = {
-        "format_version": FORMAT_VERSION,
         "title": report.title,
+        "simulated": report.simulated,
         "notice": report.notice,
         "findings": report.findings,
         "dropped": report.dropped,
@@ -166,20 +239,9 @@ def write_report(report: Report, folder: StrPath, *, inputs: Sequence[StrPath] =
         "settings": report.settings,
         "inputs": report.inputs,
         "versions": versions,
-        "files": [*tables, *contents],
     }
-    outdated = _earlier_files(folder) - {folder / name for name in (*tables, *contents)}
-    contents["results.json"] = json_text(results).encode()
-    contents["report.html"] = _html(report, figures, versions).encode()
+    write_folder(Path(folder), report.kind, page.encode(), results, {**files, **report.files}, inputs)
+    return Path(folder, PAGE)
 
-    with ExitStack() as files:
-        for name, content in reversed(contents.items()):  # the page is moved into place last
-            files.enter_context(whole_file(folder / name, inputs=inputs)).write_bytes(content)
-        for name, frame in tables.items():
-            draft = files.enter_context(whole_file(folder / name, inputs=inputs))
-            write_delimited(draft, [str(column) for column in frame.columns], frame_rows(frame))
-    given = {Path(path).resolve() for path in inputs}
-    for path in outdated:
-        if path.resolve() not in given:
-            path.unlink()
-    return folder / "report.html"
+
+from mscfast.report.folder import check_report_folder as check_report_folder  # noqa: E402

@@ -1,11 +1,17 @@
 """The look that all figures share."""
 
 from contextlib import AbstractContextManager
+from math import ceil
 from typing import Any
 
 import matplotlib
 from cycler import cycler
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from mscfast.report.options import current_options
+from mscfast.report.wording import SIMULATED
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 BLUE = "#0072b2"
@@ -24,6 +30,7 @@ DIVERGING = "RdBu_r"
 WIDTH = 9.0
 """Inches: the width of the page's column."""
 
+_SMALLEST_TYPE = 0.75  # of the designed size: 9 pt becomes 6.75, which journals accept
 _SETTINGS: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.right": False,
@@ -33,6 +40,7 @@ _SETTINGS: dict[Any, Any] = {
     "font.size": 9,
     "grid.color": "#e6e6e6",
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # TrueType: journals refuse Type 3
     "savefig.dpi": 150,  # of the parts that are rasterised
     "svg.fonttype": "none",  # text stays text: it can be searched and edited, in any script
     "svg.hashsalt": "mscfast",  # the same figure gives the same bytes
@@ -48,3 +56,37 @@ def figure_style() -> AbstractContextManager[None]:
 def new_figure(height: float, width: float = WIDTH) -> Figure:
     """Return an empty figure of this many inches that lays itself out."""
     return Figure(figsize=(width, height), layout="constrained")
+
+
+def across(panels: int) -> int:
+    """Return how many panels fit in a row at the user's figure width, if this many fit at `WIDTH`."""
+    width = current_options().inches or WIDTH
+    return min(panels, max(1, ceil(panels * width / WIDTH / _SMALLEST_TYPE - 0.25)))
+
+
+def resize(figure: Figure, width: float) -> None:
+    """Give a figure a width in inches. A narrower one gets smaller type and marks, down to a legible size."""
+    old_width, height = figure.get_size_inches()
+    scale = min(max(width / old_width, _SMALLEST_TYPE), 1)
+    for text in set(figure.findobj(Text)):
+        text.set_fontsize(float(text.get_fontsize()) * scale)
+    figure.set_size_inches(width, height * scale)
+
+
+def make_room_for_rows(axes: Axes) -> None:
+    """Heighten a figure of one panel until the labels of its rows do not overlap."""
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    lines = sum(text.get_text().count("\n") + 1 for text in axes.get_yticklabels())
+    figure.set_figheight(max(figure.get_figheight(), 1 + 0.18 * lines))
+
+
+def stamp_simulated(target: Figure | Axes) -> None:
+    """Say on a figure, or on one panel, that its data are simulated."""
+    look: dict[str, Any] = {"ha": "right", "size": "small", "color": VERMILION}
+    if isinstance(target, Axes):
+        target.set_title(SIMULATED, loc="right", **look)
+    elif target.get_supxlabel():
+        target.suptitle(SIMULATED, x=0.995, **look)
+    else:
+        target.supxlabel(SIMULATED, x=0.995, **look)

@@ -221,6 +221,7 @@ def validation_report(result: Validation) -> Report:
         for key, value in rated.scores.settings.items()
     }
     return Report(
+        kind="validation",
         title=result.title,
         notice="The data on this page are simulated." if result.simulated else "",
         findings=[*result.findings, *result.cautions],

@@ -1,0 +1,40 @@
+"""The figure options of every command that writes a report."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from mscfast.report.options import FIGURE_FORMATS, FigureOptions
+
+
+def _labels(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    pairs = [text.partition("=") for text in texts]
+    if not all(name and label for name, _, label in pairs):
+        raise click.BadParameter("write it as NAME=TEXT, such as rms_contrast=Contrast.")
+    return {name: label for name, _, label in pairs}
+
+
+def figure_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options of `FigureOptions` to a command, which gets them as its parameter ``figures``."""
+
+    @click.option(
+        "--figure-format", type=click.Choice(FIGURE_FORMATS), default=FIGURE_FORMATS[0], show_default=True
+    )
+    @click.option("--figure-width", metavar="WIDTH", help="Such as 85mm, 17cm or 3.5in.")
+    @click.option(
+        "--figure-label",
+        "figure_labels",
+        multiple=True,
+        callback=_labels,
+        metavar="NAME=TEXT",
+        help="Your own label for a column, throughout the report. Repeatable.",
+    )
+    @wraps(command)
+    def with_figures(
+        *arguments: Any, figure_format: str, figure_width: str, figure_labels: dict[str, str], **options: Any
+    ) -> None:
+        command(*arguments, figures=FigureOptions(figure_format, figure_width, figure_labels), **options)
+
+    return with_figures

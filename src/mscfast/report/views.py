@@ -1,0 +1,52 @@
+"""Which function draws each kind of result, and which puts it into words."""
+
+from collections.abc import Callable, Mapping
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from mscfast.report.options import FigureOptions, applied
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# By the result's class. Functions are named from this package down, and imported when they are needed.
+VIEWS: dict[str, dict[str, str]] = {
+    # validation and reliability
+    #
+    # ratings
+    #
+    # mixed models
+    #
+    # the attribute study
+    #
+    # forests and statistics
+    #
+    # curation
+}
+
+
+def view_of(result: object, view: str) -> Callable[..., Any]:
+    """Return the function that gives this view of a result, such as its ``"plot"`` or ``"findings"``."""
+    views = next(VIEWS[kind.__name__] for kind in type(result).__mro__ if kind.__name__ in VIEWS)
+    function: Callable[..., Any] = resolve_name(f"{__package__}.{views[view]}")
+    return function
+
+
+def plot(
+    result: object, axes: "Axes | None", labels: Mapping[str, str] | None, options: Mapping[str, Any]
+) -> "Axes":
+    """Draw a result on these axes, or on those of a new pyplot figure."""
+    from mscfast.report import style
+
+    with style.figure_style(), applied(FigureOptions(figure_labels=labels or {})):
+        fresh = axes is None
+        if axes is None:
+            from matplotlib import pyplot
+
+            _, axes = pyplot.subplots(layout="constrained")
+        view_of(result, "plot")(result, axes, **options)
+        if fresh:
+            style.make_room_for_rows(axes)
+        if getattr(result, "simulated", False):
+            style.stamp_simulated(axes)
+    return axes
