@@ -241,7 +241,7 @@ def page(tmp_path_factory):
     ],
 )
 def test_slider_to_preview(timed, page, modules, settings, limit):
-    page.goto("/")
+    page.goto(".")
     timed(
         f"Slider to preview in Chromium, 800×533, {modules}",
         "mscfast",

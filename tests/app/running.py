@@ -11,13 +11,13 @@ import pytest
 
 
 @contextmanager
-def running_app(*arguments):
-    """Yield the address of ``mscfast app``."""
-    command = [sys.executable, "-m", "mscfast", "app", "--no-browser", *map(str, arguments)]
+def running_app(*arguments, command="app"):
+    """Yield the link that ``mscfast app``, or another command that serves a page, prints."""
+    command = [sys.executable, "-m", "mscfast", command, "--no-browser", *map(str, arguments)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             said = ""
-            while not (address := re.search(r"http://127\.0\.0\.1:\d+/", said)):
+            while not (address := re.search(r"http://127\.0\.0\.1:\d+/\S*", said)):
                 line = process.stderr.readline()
                 assert line, f"The app ended early: {said}"
                 said += line

@@ -39,7 +39,7 @@ def page(tab):
     faults = []
     tab.on("pageerror", lambda error: faults.append(error))
     tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    tab.goto("/")
+    tab.goto(".")
     yield tab
     assert not faults
 

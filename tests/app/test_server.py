@@ -1,4 +1,7 @@
+import re
 import socket
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,12 +10,15 @@ from PIL import Image
 from starlette.testclient import TestClient
 
 from mscfast import load_image
+from mscfast.app import server
+from mscfast.app.guard import guarded
 from mscfast.app.routes import create_app
 from mscfast.app.studio import Studio
 from mscfast.uglifier import Recipe, apply, find_edits
 from tests.app.running import chromium
 from tests.uglifier.pictures import scene
 
+HOST = "http://127.0.0.1:8000"
 NOISE = Recipe(noise=0.5)
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*weights")
@@ -26,7 +32,7 @@ def folder(tmp_path):
 
 
 def client_for(folder, output):
-    return TestClient(create_app(Studio([folder], output)), base_url="http://127.0.0.1:8000")
+    return TestClient(guarded(create_app(Studio([folder], output)), "/s3cret"), base_url=f"{HOST}/s3cret")
 
 
 @pytest.fixture
@@ -55,6 +61,38 @@ def test_other_hosts_and_origins_are_refused(client, folder, headers):
     assert [path.name for path in folder.iterdir()] == ["7.png"]
 
 
+@pytest.mark.parametrize("root", ["", "/s3cre", "/s3cretx", "/other/s3cret", "/é"])
+def test_nothing_is_answered_without_the_secret(client, folder, root):
+    for path in ("/", "/static/editor.js"):
+        answer = client.get(f"{HOST}{root}{path}")
+        assert (answer.status_code, "s3cret" in answer.text) == (403, False)
+    assert client.post(f"{HOST}{root}/pictures/0/save/uglified", content=NOISE.to_json()).status_code == 403
+    assert [path.name for path in folder.iterdir()] == ["7.png"]
+
+
+def test_the_link_works_from_another_page_and_without_its_last_slash(client):
+    clicked = {"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"}
+    answer = client.get(f"{HOST}/s3cret", headers=clicked)
+    assert (answer.status_code, answer.url.path) == (200, "/s3cret/")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere other users cannot read the link")
+def test_the_browsers_command_line_does_not_show_the_secret(monkeypatch, tmp_path):
+    seen = []
+
+    def browser(url):
+        page = Path(url.removeprefix("file://"))
+        seen.append(
+            ("s3cret" in url, page.parent.stat().st_mode & 0o077, f"{HOST}/s3cret/" in page.read_text())
+        )
+
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr(server.webbrowser, "open", browser)
+    server._open_in_browser(f"{HOST}/s3cret/")
+    assert seen == [(False, 0, True)]
+    assert not any(tmp_path.iterdir())
+
+
 def test_the_page_may_load_only_from_itself(client):
     answer = client.get("/", headers={"host": "localhost:9000", "origin": "http://localhost:9000"})
     assert answer.status_code == 200
@@ -70,7 +108,9 @@ def test_the_command_listens_on_loopback_only(cli, monkeypatch):
     said = cli("app", "--no-browser").output
     [(host, port)] = bound
     assert host == "127.0.0.1"
-    assert f"http://127.0.0.1:{port}/" in said
+    secret = re.search(f"http://127.0.0.1:{port}/([0-9a-f]{{32}})/ ", said)[1]
+    assert secret not in cli("app", "--no-browser").output
+    assert re.search(r":\d+/ ", cli("app", "--no-browser", "--no-secret").output)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert (
             "Cannot listen" in cli("app", "--no-browser", "--port", taken.getsockname()[1], status=2).output

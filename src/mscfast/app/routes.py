@@ -2,29 +2,20 @@
 
 import csv
 import io
-import mimetypes
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Iterable
 
-from jinja2 import Environment, StrictUndefined
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
-from starlette.routing import Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from mscfast.app.guard import guarded
+from mscfast.app.pages import post_route, render, static_files
 from mscfast.app.studio import Studio
-from mscfast.common.errors import InputError
 from mscfast.qip import COLUMNS
 from mscfast.tables.cells import guard
 from mscfast.uglifier import PALETTES, Recipe, palette_of
 from mscfast.uglifier.controls import SLIDERS, SWAPS
 from mscfast.uglifier.recipe import DEFAULTS
-
-_HERE = Path(__file__).parent
 
 
 def _csv_line(cells: Iterable[object]) -> str:
@@ -34,8 +25,8 @@ def _csv_line(cells: Iterable[object]) -> str:
 
 
 def _page(studio: Studio) -> str:
-    templates = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    return templates.from_string((_HERE / "page.html").read_text(encoding="utf-8")).render(
+    return render(
+        "page.html",
         pictures=[source.name for source in studio.sources],
         defaults=DEFAULTS,
         sliders=SLIDERS,
@@ -47,21 +38,8 @@ def _page(studio: Studio) -> str:
     )
 
 
-def _post(path: str, answer: Callable[..., Response]) -> Route:
-    """Answer on a thread, from the request's body and the parts of its path."""
-
-    async def endpoint(request: Request) -> Response:
-        try:
-            return await run_in_threadpool(answer, await request.body(), **request.path_params)
-        except (InputError, OSError) as error:
-            return PlainTextResponse(str(error), 400)
-
-    return Route(path, endpoint, methods=["POST"])
-
-
 def create_app(studio: Studio) -> ASGIApp:
-    """Return the ASGI app."""
-    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
+    """Return the editor, for `serve`."""
     page = _page(studio)
 
     def preview(body: bytes, index: int) -> Response:
@@ -86,11 +64,11 @@ def create_app(studio: Studio) -> ASGIApp:
 
     routes = [
         Route("/", lambda _request: HTMLResponse(page)),
-        _post("/pictures/{index:int}/preview", preview),
-        _post("/pictures/{index:int}/properties", properties),
-        _post("/pictures/{index:int}/save/{category}", save),
-        _post("/palette", palette),
-        _post("/measure/{name:path}", measure),
-        Mount("/static", StaticFiles(directory=_HERE / "static")),
+        post_route("/pictures/{index:int}/preview", preview),
+        post_route("/pictures/{index:int}/properties", properties),
+        post_route("/pictures/{index:int}/save/{category}", save),
+        post_route("/palette", palette),
+        post_route("/measure/{name:path}", measure),
+        static_files(),
     ]
-    return guarded(Starlette(routes=routes))
+    return Starlette(routes=routes)

@@ -9,6 +9,8 @@ from pathlib import Path
 from threading import Lock
 from typing import IO, Any
 
+import numpy as np
+
 from mscfast.common.checks import Pixels
 from mscfast.common.errors import InputError
 from mscfast.common.files import split_picture_suffix
@@ -56,6 +58,7 @@ class Studio:
             check_writable(self.output / "edit.png")
         self.batch = Batch.plan(None, False, MAX_MEGAPIXELS, {})
         self._decoding, self._saving, self._measuring = Lock(), Lock(), Lock()
+        apply(np.zeros((2, 2), np.uint8), Recipe(phase_noise=1))  # imports the FFT before a slider needs it
 
     def _pixels(self, index: int) -> tuple[Pixels, Pixels]:
         """Return a picture, and its copy for the preview."""

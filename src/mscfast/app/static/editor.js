@@ -11,7 +11,7 @@ let session; // of the picture in view
 // Each picture has a seed of its own, so that a set's edits do not all share one pattern of noise.
 const untouched = (index) => ({ ...defaults, seed: index });
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
-const ask = ({ index }, action, recipe) => post(`/pictures/${index}/${action}`, JSON.stringify(recipe));
+const ask = ({ index }, action, recipe) => post(`pictures/${index}/${action}`, JSON.stringify(recipe));
 
 // Returns a function that runs `task` now or, if it is running, once more afterwards. Requests never pile up.
 function latest(task, region) {
@@ -138,7 +138,7 @@ async function save(category) {
 }
 
 async function takePalette(file) {
-  const palette = await (await post("/palette", file)).text();
+  const palette = await (await post("palette", file)).text();
   byId("palette").add(new Option(file.name, palette));
   change({ palette });
 }

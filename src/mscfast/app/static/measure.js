@@ -36,7 +36,7 @@ function addColumn(file, name, { values, notes, error }) {
 async function measure(file) {
   const name = distinct(file.name);
   tell(`Measuring ${name}…`);
-  const result = await post(`/measure/${encodeURIComponent(name)}`, file).then(
+  const result = await post(`measure/${encodeURIComponent(name)}`, file).then(
     (response) => response.json(),
     (error) => ({ values: [], error: error.message }),
   );

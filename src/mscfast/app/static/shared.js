@@ -1,4 +1,4 @@
-// What both views use, and the switch between them.
+// What every page uses.
 
 export const byId = (id) => document.getElementById(id);
 
@@ -11,7 +11,7 @@ export const complain = (error) => tell(error.message, true);
 
 export async function post(path, body) {
   const response = await fetch(path, { method: "POST", body }).catch(() => {
-    throw new Error("There is no answer. Is mscfast app still running, and is the file still there?");
+    throw new Error("There is no answer. Is the command still running, and is the file still there?");
   });
   if (!response.ok) throw new Error(await response.text());
   return response;
@@ -23,14 +23,3 @@ export function figure(value) {
   if (value === null) return "–";
   return value && Math.abs(value) < 0.001 ? value.toExponential(2) : digits.format(value);
 }
-
-function showView() {
-  const current = location.hash === "#measure" || !byId("edit-view") ? "#measure" : "#edit";
-  for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = link.hash === current ? "page" : null;
-    document.querySelector(`${link.hash}-view`).hidden = link.hash !== current;
-  }
-}
-
-addEventListener("hashchange", showView);
-showView();
