@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from mscfast import InputError
-from mscfast.tables import join_names, read_table, write_table
+from mscfast.data import join_names
+from mscfast.tables import read_table, write_table
 
 NAMES = ["=1+1.jpg", "-a", "@b", "+c", "007", "NA", 'é "q", ;.png', "two\nlines", "'plain"]
 

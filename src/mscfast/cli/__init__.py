@@ -11,6 +11,7 @@ import click
 
 from mscfast import __version__
 from mscfast.common.errors import InputError
+from mscfast.common.options import spelled_as_flags
 
 INTERRUPTED = 130
 COMMANDS = ("demo", "qip", "fit", "validate", "explain", "uglify", "augment", "prepare", "captions", "app")
@@ -32,6 +33,15 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         """Import the module of one command."""
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Find the command, and have messages name its parameters by their flags."""
+        name, command, rest = super().resolve_command(ctx, args)
+        options = [one for one in (command.params if command else []) if isinstance(one, click.Option)]
+        ctx.with_resource(spelled_as_flags({str(one.name): max(one.opts, key=len) for one in options}))
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> object:
         """Run the command."""

@@ -2,13 +2,13 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
 
 import click
 
 from mscfast.cli import shell
+from mscfast.cli.options import options_of
 from mscfast.common.errors import InputError
 from mscfast.images.limits import MAX_MEGAPIXELS
 from mscfast.qip.parameters import Parameters
@@ -24,19 +24,6 @@ def _list_columns(context: click.Context, _option: click.Parameter, asked: bool)
             for column in (column for column in COLUMNS if column.family == family):
                 click.echo(f"  {column.name:<22}{column.meaning} [{column.header}; {column.source}]")
         context.exit()
-
-
-def _parameter_option(parameter: "Field[Any]") -> click.Option:
-    rules = parameter.metadata
-    kind = click.Choice(rules["choices"]) if "choices" in rules else rules["type"]
-
-    def split(context: click.Context, option: click.Parameter, text: str | None) -> list[float] | None:
-        parts = shell.comma_list(context, option, text)
-        return None if parts is None else [click.FLOAT(part, option, context) for part in parts]
-
-    form: dict[str, Any] = {"callback": split, "metavar": "A,B,…"} if rules.get("many") else {"type": kind}
-    flag = "--" + parameter.name.replace("_", "-")
-    return click.Option([flag], default=parameter.default, show_default=True, help=rules["help"], **form)
 
 
 def _headers(metrics: Iterable[str], names: str) -> list[str]:
@@ -86,6 +73,7 @@ def _noting_failures(rows: Iterable[list[Any]], failures: list[str], replaces: P
 )
 @shell.workers_option
 @shell.scheduler_option
+@options_of(Parameters)
 def command(
     paths: tuple[Path, ...],
     output: Path,
@@ -137,6 +125,3 @@ def command(
     shell.say(f"Measured {total - len(failures):,} of {total:,} pictures into {output}{failed}.")
     if failures:
         raise click.exceptions.Exit(2 if len(failures) == total else 1)
-
-
-command.params += map(_parameter_option, fields(Parameters))

@@ -3,7 +3,7 @@ from .columns import FIT_COLUMNS as FIT_COLUMNS
 from .fitting import fit_truncated_gaussian as fit_truncated_gaussian
 from .layout import Layout as Layout
 from .protocol import Protocol as Protocol
-from .protocol import screen_raters as screen_raters
+from .screen import screen_raters as screen_raters
 from .scenes import scene_of as scene_of
 from .scores import Scores as Scores
 from .scores import score_votes as score_votes

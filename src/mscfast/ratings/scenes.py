@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from mscfast.common.errors import InputError, listing, suggestion
 from mscfast.common.files import split_picture_suffix
+from mscfast.data import join_names
 from mscfast.ratings.columns import CATEGORIES, UNKNOWN
 from mscfast.ratings.layout import Layout
-from mscfast.tables import Table, join_names
+from mscfast.tables import Table
 
 _MSC_NAME = re.compile(r"(?P<folder>.*[/\\])?(?P<auto>random_)?(?P<scene>.*?)(?P<edit>_uglifier)?", re.S)
 _FLAG_PLACES = {"uglified": 19, "auto-uglified": 21, "beautified": 23}  # columns T, V and X

@@ -1,4 +1,4 @@
-"""The product's one table reader, its writer, and joins by picture name."""
+"""The one table reader, and the writer."""
 
 import lazy_loader
 

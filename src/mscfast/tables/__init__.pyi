@@ -1,5 +1,3 @@
-from .join import Join as Join
-from .join import join_names as join_names
 from .read import TableLike as TableLike
 from .read import read_table as read_table
 from .table import Table as Table

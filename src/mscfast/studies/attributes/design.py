@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 from mscfast import qip
 from mscfast.common.checks import Floats, Indices
 from mscfast.common.errors import InputError, listing, suggestion
+from mscfast.data import join_names
 from mscfast.ratings import scene_of
 from mscfast.studies.attributes.columns import PICTURE_HEADERS, likely_grouping, why_no_attribute
-from mscfast.tables import Table, TableLike, join_names, read_table
+from mscfast.tables import Table, TableLike, read_table
 from mscfast.tables.table import header_key
 
 MIN_ROWS = 20

@@ -3,10 +3,11 @@
 import pandas as pd
 
 from mscfast.common.errors import InputError, listing, suggestion
+from mscfast.data import join_names
 from mscfast.qip import FAMILIES, read_qips
 from mscfast.ratings import FIT_COLUMNS
 from mscfast.studies.validation.sets import RatedSet
-from mscfast.tables import TableLike, join_names, read_table
+from mscfast.tables import TableLike, read_table
 
 
 def join_qips(rated: RatedSet, source: TableLike, metrics: list[str] | None, *, shared: bool) -> None:

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mscfast import InputError
-from mscfast.tables import join_names
+from mscfast.data import join_names
 
 
 @pytest.mark.parametrize(
