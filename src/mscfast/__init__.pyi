@@ -3,6 +3,7 @@ from . import images as images
 from . import mixed as mixed
 from . import qip as qip
 from . import ratings as ratings
+from . import selection as selection
 from . import stats as stats
 from . import studies as studies
 from . import tables as tables

@@ -1,7 +1,5 @@
 """The forest behaves as a scikit-learn estimator."""
 
-import pickle
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,7 +13,7 @@ from sklearn.utils.estimator_checks import check_dataframe_column_names_consiste
 
 from mscfast import InputError
 from mscfast.common.seeds import seed_key
-from mscfast.forest import CodedTable, RandomForestRegressor, stored
+from mscfast.forest import CodedTable, RandomForestRegressor
 from mscfast.forest.settings import resolve
 from mscfast.reference import forest as reference
 from mscfast.reference.streams import Stream
@@ -60,16 +58,6 @@ def test_it_works_in_pipelines_and_searches():
     surrogate = {"base_estimator": GaussianProcessRegressor()}  # the default fails on scikit-learn 1.10
     search = BayesSearchCV(forest(), space, optimizer_kwargs=surrogate, n_iter=3, cv=2, random_state=0)
     assert search.fit(FRAME, Y).score(FRAME, Y) > 0.2
-
-
-def test_pickles_carry_a_format(monkeypatch):
-    model, table = forest().fit(X, Y), CodedTable(X)
-    saved = [pickle.dumps(model), pickle.dumps(table)]
-    assert_array_equal(pickle.loads(saved[0]).predict_coded(pickle.loads(saved[1])), model.predict(X))
-    monkeypatch.setattr(stored, "FORMAT", stored.FORMAT + 1)
-    for data in saved:
-        with pytest.raises(InputError, match="format"):
-            pickle.loads(data)
 
 
 def test_the_seed_alone_decides_the_forest(isa):

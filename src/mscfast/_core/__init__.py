@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from . import fit as fit
     from . import forest_codes as forest_codes
     from . import forest_grow as forest_grow
+    from . import forest_shap as forest_shap
     from . import forest_shuffle as forest_shuffle
     from . import forest_walk as forest_walk
     from . import gradients as gradients

@@ -1,6 +1,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+NODE: np.dtype[np.void]
+
 def grow(
     codes: NDArray[np.uint32],
     levels: NDArray[np.float32],
@@ -20,4 +22,4 @@ def grow(
     sizes: NDArray[np.intp],
     gains: NDArray[np.float64],
     out_of_bag: NDArray[np.uint8] | None,
-) -> NDArray[np.void]: ...
+) -> tuple[NDArray[np.void], NDArray[np.float64]]: ...

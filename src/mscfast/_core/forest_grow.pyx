@@ -215,17 +215,19 @@ cdef inline void part_members(const Search* search, Split split, Member* set_asi
     memcpy(members + left, set_aside, (size - left) * sizeof(Member))
 
 
-cdef inline double mean_response(const Grower* grower) noexcept nogil:
+cdef inline double mean_response(const Grower* grower, double* cover) noexcept nogil:
+    """Return the weighted mean of the members' responses, and set `cover` to the sum of their weights."""
     cdef const Member* members = grower.search.members
     cdef double first = grower.y[members[0].sample], sum = 0, weight = 0
     cdef Py_ssize_t i
     for i in range(grower.search.size):
         sum += grower.weights[members[i].sample] * (grower.y[members[i].sample] - first)
         weight += grower.weights[members[i].sample]
+    cover[0] = weight
     return first + sum / weight
 
 
-cdef uint32_t grow_tree(Grower* grower, Node* nodes, double* gains) noexcept nogil:
+cdef uint32_t grow_tree(Grower* grower, Node* nodes, double* covers, double* gains) noexcept nogil:
     """Grow one tree depth first, add each split's gain to its column, and return the number of nodes."""
     cdef Search* search = &grower.search
     cdef Branch* pending = grower.pending
@@ -273,13 +275,17 @@ cdef uint32_t grow_tree(Grower* grower, Node* nodes, double* gains) noexcept nog
                 branch.totals = split.left
                 used += 2
                 continue
-        node.number = mean_response(grower)
+        node.number = mean_response(grower, covers + branch.node)
         node.column = <uint32_t>search.columns
         node.to_left = 0
         if not waiting:
-            return used
+            break
         waiting -= 1
         branch = pending[waiting]
+    for c in range(<Py_ssize_t>used - 1, -1, -1):
+        if nodes[c].to_left:
+            covers[c] = covers[c + nodes[c].to_left] + covers[c + nodes[c].to_left + 1]
+    return used
 
 
 cdef void* reserve(list owned, Py_ssize_t count, Py_ssize_t itemsize) except NULL:
@@ -318,7 +324,7 @@ def grow(
     Py_ssize_t max_features, uint64_t key, Py_ssize_t start, Py_ssize_t stop,
     Py_ssize_t[::1] sizes, double[:, ::1] gains, uint8_t[:, ::1] out_of_bag,
 ):
-    """Grow trees `start..stop` on `rows`, and return their nodes end to end.
+    """Grow trees `start..stop` on `rows`, and return their nodes and the nodes' covers, end to end.
 
     `y` and `weights` (or None) have an entry for each of `rows`. `draws` is the size of a bootstrap sample,
     or 0 for none. Each tree writes its own entry of `sizes`, `gains` and `out_of_bag` (or None).
@@ -350,14 +356,15 @@ def grow(
     cdef bint marks_out_of_bag = out_of_bag is not None
     grown = np.empty((stop - start) * 2 * most_leaves, NODE)
     cdef Node[::1] nodes = grown
+    cdef double[::1] covers = np.empty(len(grown))
     with nogil:
         for i in range(samples):
             grower.everyone[i] = Member(<uint32_t>(rows[i] * codes.shape[1]), <uint32_t>i)
         for tree in range(start, stop):
             grower.stream = open_stream(key, tree)
-            sizes[tree] = grow_tree(&grower, &nodes[used], &gains[tree, 0])
+            sizes[tree] = grow_tree(&grower, &nodes[used], &covers[used], &gains[tree, 0])
             used += sizes[tree]
             if marks_out_of_bag:
                 for i in range(samples):
                     out_of_bag[tree, i] = grower.weights[i] == 0
-    return grown[:used]
+    return grown[:used], np.asarray(covers[:used])

@@ -20,6 +20,7 @@ kernels = {
   'gradients': 'avx2',
   'resize': 'avx512',
   'rings': 'avx2',
+  'forest_shap': 'avx512',
   'forest_shuffle': 'avx512',
   'forest_walk': 'baseline',
   'fit': 'avx512',
@@ -59,7 +60,7 @@ translate = [
 
 # GCC unrolls a loop over 16 lanes before it tries to vectorise it, and then leaves most of it scalar. It also
 # clears lanes in pieces, which stalls the vector load that follows.
-lane_kernels = ['bootstrap', 'shuffles']
+lane_kernels = ['bootstrap', 'forest_shap', 'shuffles']
 keep_lane_loops = cc.get_id() == 'gcc' ? ['--param=max-completely-peel-times=8', '-fno-tree-loop-distribute-patterns'] : []
 
 foreach kernel, widest : kernels

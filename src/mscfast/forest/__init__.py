@@ -1,4 +1,4 @@
-"""An exact regression forest, its inspection and its tuning."""
+"""An exact regression forest, its inspection and its storage."""
 
 import lazy_loader
 

@@ -4,4 +4,8 @@ from .dependence import partial_dependence as partial_dependence
 from .estimator import RandomForestRegressor as RandomForestRegressor
 from .importance import PermutationImportance as PermutationImportance
 from .importance import permutation_importance as permutation_importance
+from .shap import ShapValues as ShapValues
+from .shap import shap_values as shap_values
+from .stored import load_forest as load_forest
+from .stored import save_forest as save_forest
 from .tuning import bayesian_search as bayesian_search

@@ -7,7 +7,7 @@ from mscfast import _core
 from mscfast.common.checks import Indices, whole_number
 from mscfast.common.threads import map_chunks
 from mscfast.forest.inputs import Singles, column_names, predictors
-from mscfast.forest.stored import Versioned
+from mscfast.forest.pickles import Versioned
 
 MAX_CELLS = 4_000_000_000
 

@@ -11,7 +11,7 @@ from mscfast.common.checks import Floats, Indices, one_of, whole_number
 from mscfast.common.errors import InputError
 from mscfast.common.seeds import Seed, seed_key, stream
 from mscfast.forest.estimator import RandomForestRegressor, matching_predictors
-from mscfast.forest.inputs import Column, column_index, column_names, responses
+from mscfast.forest.inputs import Column, column_index, column_labels, column_names, responses
 from mscfast.forest.others import as_table, column_of, predict_with
 
 MAX_REPEATS = 100_000
@@ -53,7 +53,7 @@ def _groups(
     groups: Mapping[str, Sequence[Column]] | None, names: tuple[str, ...] | None, count: int
 ) -> tuple[tuple[str, ...], list[Indices]]:
     if groups is None:
-        return names or tuple(f"x{j}" for j in range(count)), list(np.arange(count)[:, None])
+        return column_labels(names, count), list(np.arange(count)[:, None])
     if not isinstance(groups, Mapping) or not groups:
         raise InputError(
             "groups must map each group's name to its columns, as in {'colour': ['hue', 'chroma']}."

@@ -22,6 +22,11 @@ def column_names(X: object) -> tuple[str, ...] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
+def column_labels(names: tuple[str, ...] | None, count: int) -> tuple[str, ...]:
+    """Return the names, or ``x0``, ``x1`` and so on if there are none."""
+    return names or tuple(f"x{j}" for j in range(count))
+
+
 def column_index(column: Column, names: Sequence[str] | None, count: int) -> int:
     """Return the position of a column that is given by name or by position."""
     if not isinstance(column, str):

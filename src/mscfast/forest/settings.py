@@ -18,7 +18,7 @@ MAX_TREES = 1_000_000
 
 
 @dataclass(frozen=True)
-class Settings:
+class Growth:
     """What the kernel needs to know. ``draws`` is the size of a bootstrap sample, or 0 for none."""
 
     trees: int
@@ -88,14 +88,14 @@ def thread_count(n_jobs: int | None) -> int:
     return worker_count(whole_number("n_jobs, unless negative,", n_jobs))
 
 
-def resolve(model: Any, rows: int, columns: int, weights: Floats | None) -> Settings:
+def resolve(model: Any, rows: int, columns: int, weights: Floats | None) -> Growth:
     """Check a forest's parameters, and work out what they mean for a training set of this size."""
     one_of("criterion", model.criterion, ("squared_error", "friedman_mse"))
     bootstrap = _flag("bootstrap", model.bootstrap)
     out_of_bag = callable(model.oob_score) or _flag("oob_score", model.oob_score)
     if not bootstrap and (out_of_bag or model.max_samples is not None):
         raise InputError(f"{'oob_score' if out_of_bag else 'max_samples'} needs bootstrap=True.")
-    return Settings(
+    return Growth(
         trees=whole_number("n_estimators", model.n_estimators, high=MAX_TREES),
         draws=_draw_count(model.max_samples, rows, weights) if bootstrap else 0,
         min_samples_split=_row_count("min_samples_split", model.min_samples_split, 2, rows),

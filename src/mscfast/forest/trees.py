@@ -4,17 +4,20 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from math import ceil, log2
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mscfast import _core
 from mscfast.common.checks import Floats, Indices
+from mscfast.common.errors import InputError
 from mscfast.common.threads import map_chunks, worker_count
 from mscfast.forest.coded import CodedTable
 from mscfast.forest.inputs import Singles
-from mscfast.forest.settings import Settings
-from mscfast.forest.stored import Versioned
+from mscfast.forest.nodes import check_nodes
+from mscfast.forest.pickles import Versioned
+from mscfast.forest.settings import Growth
 
 
 def _chunk(total: int, most: float, workers: int | None) -> int:
@@ -41,11 +44,19 @@ class Trees(Versioned):
         Where each tree starts in ``nodes``.
     gains : array, trees × columns
         The fall in weighted squared error from all splits on a column.
+    covers : array or None
+        The weight of the training rows that reached each node, in a unit of the tree's own. A pickle of
+        format 1 has none.
     """
 
     nodes: NDArray[np.void]
     roots: Indices
     gains: Floats
+    covers: Floats | None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"covers": None} | state)
+        check_nodes(self.nodes, self.roots, self.gains, self.covers)
 
     def predict(
         self, values: Singles, workers: int | None, voters: NDArray[np.uint8] | None = None
@@ -78,6 +89,28 @@ class Trees(Versioned):
         sums /= len(self.roots)
         return sums if np.array_equal(points, grid) else sums[:, places]
 
+    def shap(self, values: Singles, workers: int | None) -> tuple[float, Floats]:
+        """Return the mean prediction for the training rows, and the SHAP values of ``values``."""
+        if self.covers is None:
+            raise InputError(
+                "This forest was pickled in format 1, which does not record how many training rows reached "
+                "each node. SHAP values need that, so fit the forest again."
+            )
+        kernel, covers = _core.forest_shap, self.covers
+        histories, depth, most_columns = kernel.trace_histories(self.nodes, covers)
+        points, weights = np.polynomial.legendre.leggauss(max(1, ceil(most_columns / 2)))
+        forest = self.nodes, self.roots, covers, histories, depth, (points + 1) / 2, weights / 2
+        sums = np.empty(values.shape)
+
+        def work(start: int, stop: int) -> None:
+            kernel.sum_shap(*forest, values[start:stop], sums[start:stop])
+
+        blocks = _chunk(ceil(len(values) / kernel.BLOCK), min(16, 1e6 / len(self.nodes)), workers)
+        map_chunks(work, len(values), blocks * kernel.BLOCK, workers)
+        leaves = np.where(self.nodes["to_left"] == 0, self.nodes["number"] * covers, 0)
+        base = np.mean(np.add.reduceat(leaves, self.roots) / covers[self.roots])
+        return float(base), sums / len(self.roots)
+
     def shuffled_losses(
         self,
         values: Singles,
@@ -104,7 +137,7 @@ class Trees(Versioned):
 
 
 def grow_trees(
-    table: CodedTable, rows: Indices, y: Floats, weights: Floats | None, settings: Settings
+    table: CodedTable, rows: Indices, y: Floats, weights: Floats | None, settings: Growth
 ) -> tuple[Trees, NDArray[np.uint8] | None]:
     """Grow a forest. If the settings ask, also mark for each tree the rows that it did not draw."""
     sizes = np.empty(settings.trees, np.intp)
@@ -115,7 +148,7 @@ def grow_trees(
         scaled = np.ldexp(weights, -np.frexp(weights.max())[1])
         weights = np.where(weights > 0, np.maximum(scaled, 1e-200), 0)
 
-    def work(start: int, stop: int) -> NDArray[np.void]:
+    def work(start: int, stop: int) -> tuple[NDArray[np.void], Floats]:
         return _core.forest_grow.grow(
             table.codes,
             table.levels,
@@ -140,7 +173,7 @@ def grow_trees(
         2 + len(rows) / settings.min_samples_leaf
     )
     chunk = _chunk(settings.trees, 5e7 / steps, settings.workers)
-    parts = map_chunks(work, settings.trees, chunk, settings.workers)
+    parts, covers = zip(*map_chunks(work, settings.trees, chunk, settings.workers), strict=True)
     # NumPy joins bytes faster than records.
     nodes = np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
-    return Trees(nodes, np.cumsum(sizes) - sizes, gains), out_of_bag
+    return Trees(nodes, np.cumsum(sizes) - sizes, gains, np.concatenate(covers)), out_of_bag

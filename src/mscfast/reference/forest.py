@@ -1,4 +1,4 @@
-"""The regression forest, its permutation importance and its partial dependence, by their definitions.
+"""The regression forest and the ways to inspect it, by their definitions.
 
 The random draws are those of the kernels, so the same key gives the same trees.
 """
@@ -6,6 +6,8 @@ The random draws are those of the kernels, so the same key gives the same trees.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import combinations
+from math import comb
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,12 +20,16 @@ Indices = NDArray[np.intp]
 
 @dataclass
 class Split:
-    """Rows go left if their value in ``column`` is at most ``threshold``. A leaf is just its prediction."""
+    """Rows go left if their value in ``column`` is at most ``threshold``. A leaf is just its prediction.
+
+    ``left_share`` is the share of the node's training weight that went left.
+    """
 
     column: int
     threshold: float
     left: "Split | float"
     right: "Split | float"
+    left_share: float
 
 
 def rounded(X: ArrayLike) -> Floats:
@@ -95,7 +101,8 @@ def grow_tree(
             return mean
         _, column, threshold = max(candidates, key=lambda candidate: candidate[0])  # the first among equals
         left = X[rows, column] <= threshold
-        return Split(column, threshold, grow(rows[left], depth + 1), grow(rows[~left], depth + 1))
+        share = weights[rows[left]].sum() / weights[rows].sum()
+        return Split(column, threshold, grow(rows[left], depth + 1), grow(rows[~left], depth + 1), share)
 
     return grow(np.flatnonzero(weights > 0), 0)
 
@@ -160,3 +167,25 @@ def individual_curves(trees: Sequence[Split | float], X: Floats, column: int, gr
     """Predict every row with ``column`` at each value of ``grid``. Their mean is the partial dependence."""
     is_column = np.arange(X.shape[1]) == column
     return np.column_stack([predict(trees, np.where(is_column, value, X)) for value in grid])
+
+
+def expected(node: Split | float, X: Floats, known: Sequence[int]) -> Floats:
+    """Predict from the ``known`` columns alone. At a split on another, go both ways by their shares."""
+    if not isinstance(node, Split):
+        return np.full(len(X), node)
+    left = X[:, node.column] <= node.threshold if node.column in known else node.left_share
+    return np.asarray(left * expected(node.left, X, known) + (1 - left) * expected(node.right, X, known))
+
+
+def shap_values(trees: Sequence[Split | float], X: ArrayLike) -> tuple[float, Floats]:
+    """Return the prediction from no column, and each column's Shapley value, from every set of columns."""
+    table = rounded(X)
+    count = table.shape[1]
+    sets = [known for size in range(count + 1) for known in combinations(range(count), size)]
+    worth = {known: np.mean([expected(tree, table, known) for tree in trees], axis=0) for known in sets}
+    values = np.zeros(table.shape)
+    for known in sets:
+        for column in known:
+            others = tuple(other for other in known if other != column)
+            values[:, column] += (worth[known] - worth[others]) / (count * comb(count - 1, len(others)))
+    return float(worth[()][0]), values

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from skopt.space import Integer
 
 from mscfast import InputError
-from mscfast.forest import bayesian_search
+from mscfast.selection import bayesian_search
 
 SPACE = {"split": (2, 128), "leaf": (1, 128), "features": (1, 17)}
 

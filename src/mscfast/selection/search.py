@@ -1,0 +1,246 @@
+"""Bayesian search for an estimator's settings. This is the only module that imports scikit-optimize.
+
+The search space, the Gaussian process and the expected improvement are scikit-optimize's. Its ``Optimizer``
+is not used: at every step that fits the kernel three times and runs fifteen gradient searches in Python,
+which takes longer than all the forests being tuned and holds the GIL meanwhile.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+from skopt import learning
+from skopt.acquisition import gaussian_ei
+from skopt.space import Categorical, check_dimension
+
+from mscfast.common.checks import Floats, whole_number
+from mscfast.common.errors import InputError
+from mscfast.common.seeds import Seed, seed_key, stream
+
+Hyperparameters: TypeAlias = dict[str, Any]
+SearchSpace: TypeAlias = Mapping[str, Any]
+
+MAX_SETTINGS = 2048  # a step's cost grows with the cube of the settings tried
+
+_CANDIDATES = 128  # per step: this many anywhere, and as many near the best settings so far
+_KERNEL_LASTS = 16  # steps between two fits of the kernel's length scales and noise
+
+
+@dataclass(frozen=True)
+class Search:
+    """What a search tried, and what it found.
+
+    Attributes
+    ----------
+    tried : tuple of dict
+        The distinct settings, in the order in which they were tried.
+    losses : array
+        The loss of each.
+    n_random : int
+        How many of them, from the first on, were drawn at random. The Gaussian process chose the others.
+    """
+
+    tried: tuple[Hyperparameters, ...]
+    losses: Floats
+    n_random: int
+
+    @property
+    def best(self) -> Hyperparameters:
+        """The settings with the least loss."""
+        return self.tried[int(np.argmin(self.losses))]
+
+    @property
+    def least_loss(self) -> float:
+        """The loss of the best settings."""
+        return float(self.losses.min())
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each step: its settings, its ``loss``, and whether it was ``guided``."""
+        guided = np.arange(len(self.tried)) >= self.n_random
+        return pd.concat(
+            [pd.DataFrame(self.tried), pd.DataFrame({"loss": self.losses, "guided": guided})], axis=1
+        )
+
+
+def bayesian_search(
+    loss: Callable[[Hyperparameters], float],
+    space: SearchSpace,
+    *,
+    n_settings: int = 64,
+    n_random: int = 24,
+    canonical: Callable[[Hyperparameters], Hyperparameters] = dict,
+    cost: Callable[[Hyperparameters], float] = lambda _settings: 1.0,
+    rng: Seed = None,
+) -> Search:
+    """Minimise ``loss``: first over random settings, then where a Gaussian process expects most gain.
+
+    Parameters
+    ----------
+    loss : callable
+        Takes a dict of settings and returns a finite number. No settings are given to it twice.
+    space : mapping
+        For each name, a dimension as scikit-optimize writes it: ``(1, 128)``,
+        ``(0.01, 1.0, "log-uniform")``, a list of choices, or a `skopt.space.Dimension`.
+    n_settings, n_random : int
+        How many settings to try, and how many of these are random. A small space may run out sooner.
+    canonical : callable
+        Maps all settings that have the same effect to one of them, so that only that one is tried.
+    cost : callable
+        How long ``loss`` takes with given settings, in any unit. Each step seeks most gain for its cost.
+    rng : int or Generator, optional
+        The seed.
+
+    Returns
+    -------
+    Search
+        With the ``best`` settings, and all that were ``tried`` with their ``losses``.
+
+    Raises
+    ------
+    InputError
+        If the space cannot be read, or a loss is not finite.
+
+    Examples
+    --------
+    >>> from mscfast.selection import bayesian_search
+    >>> bayesian_search(lambda s: (s["leaf"] - 12) ** 2, {"leaf": (1, 128)}, n_settings=32, rng=0).best
+    {'leaf': 12}
+    """
+    n_settings = whole_number("n_settings", n_settings, high=MAX_SETTINGS)
+    n_random = whole_number("n_random", n_random, high=n_settings)
+    generator = stream(seed_key(rng))
+    prior, cube = _Cube(space, canonical), _Cube(space, canonical, logarithmic=True)
+    surrogate = _Surrogate(len(space))
+    tried: list[tuple[Any, ...]] = []
+    losses: list[float] = []
+
+    def score(points: Iterable[tuple[Any, ...]]) -> None:
+        for point in points:
+            tried.append(point)
+            losses.append(float(loss(cube.settings(point))))
+            if not np.isfinite(losses[-1]):
+                raise InputError(f"The loss is {losses[-1]} with the settings {cube.settings(point)}.")
+
+    score(prior.points(generator.random((2 * n_random, len(space))), without=tried)[:n_random])
+    n_random = len(tried)
+    for step in range(n_settings - n_random):
+        known = cube.positions(tried)
+        near = known[generator.choice(np.argsort(losses)[:4], _CANDIDATES)]
+        near += generator.normal(size=near.shape) * generator.choice([0.02, 0.1, 0.3], near.shape)
+        candidates = cube.points(np.vstack([near.clip(0, 1), generator.random(near.shape)]), without=tried)
+        if not candidates:
+            break
+        surrogate.learn(known, np.array(losses), refit_kernel=step % _KERNEL_LASTS == 0)
+        costs = [cost(cube.settings(point)) for point in candidates]
+        score([candidates[np.argmax(surrogate.expected_gains(cube.positions(candidates)) / costs)]])
+    return Search(tuple(map(cube.settings, tried)), np.array(losses), n_random)
+
+
+class _Choices:
+    """An axis of choices. scikit-optimize's own puts them in an array, which fails for tuples."""
+
+    def __init__(self, choices: Iterable[Any]) -> None:
+        self._choices = list(dict.fromkeys(choices))
+        if not self._choices:
+            raise ValueError("a list of choices is empty")
+
+    def inverse_transform(self, positions: Floats) -> list[Any]:
+        count = len(self._choices)
+        return [self._choices[min(int(position * count), count - 1)] for position in positions]
+
+    def transform(self, values: list[Any]) -> list[float]:
+        return [(self._choices.index(value) + 0.5) / len(self._choices) for value in values]
+
+
+def _axis(span: Any, logarithmic: bool) -> Any:
+    axis = span if isinstance(span, list) else check_dimension(span)
+    if isinstance(axis, list | Categorical):
+        return _Choices(getattr(axis, "categories", axis))
+    prior = "log-uniform" if logarithmic and 0 < 10 * axis.low < axis.high else axis.prior
+    return type(axis)(axis.low, axis.high, prior, transform="normalize")
+
+
+class _Cube:
+    """A search space laid over the unit cube. A point is a tuple of settings, a position its place there.
+
+    ``logarithmic`` puts wide ranges on a log scale, where a loss is smoother: leaves of 1 and 5 rows differ
+    more than leaves of 101 and 105.
+    """
+
+    def __init__(
+        self,
+        space: SearchSpace,
+        canonical: Callable[[Hyperparameters], Hyperparameters],
+        logarithmic: bool = False,
+    ) -> None:
+        if not isinstance(space, Mapping) or not space:
+            raise InputError(f"The search space must map settings' names to their ranges, not be {space!r}.")
+        try:
+            self._axes = [_axis(span, logarithmic) for span in space.values()]
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The search space cannot be read: {error}") from error
+        self._names = tuple(space)
+        self._canonical = canonical
+
+    def settings(self, point: Iterable[Any]) -> Hyperparameters:
+        return dict(zip(self._names, point, strict=True))
+
+    def points(self, positions: Floats, without: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+        """Return the distinct canonical points at these positions, in order."""
+        columns = [
+            [value.item() if isinstance(value, np.generic) else value for value in axis.inverse_transform(at)]
+            for axis, at in zip(self._axes, positions.T, strict=True)
+        ]
+        found = (self._canonical(self.settings(point)) for point in zip(*columns, strict=True))
+        distinct = dict.fromkeys(tuple(settings[name] for name in self._names) for settings in found)
+        known = set(without)
+        return [point for point in distinct if point not in known]
+
+    def positions(self, points: list[tuple[Any, ...]]) -> Floats:
+        columns = zip(self._axes, zip(*points, strict=True), strict=True)
+        return np.column_stack([axis.transform(list(values)) for axis, values in columns])
+
+
+class _Process(learning.GaussianProcessRegressor):  # type: ignore[misc]
+    predict = GaussianProcessRegressor.predict  # the same variances, by BLAS instead of a three-way einsum
+
+
+class _Surrogate:
+    """A Gaussian process over the losses, whose kernel carries over from step to step."""
+
+    def __init__(self, dimensions: int) -> None:
+        shape = Matern(np.full(dimensions, 0.5), (0.1, 2.0), nu=2.5)  # longer scales leave an axis unexplored
+        self._kernel = ConstantKernel(1.0, (0.05, 100.0)) * shape + WhiteKernel(0.02, (1e-5, 1.0))
+        self._process = _Process(optimizer=None)
+        self._least = 0.0
+
+    def learn(self, positions: Floats, losses: Floats, *, refit_kernel: bool) -> None:
+        # On a log scale, a few dreadful settings do not flatten the differences among the good ones.
+        excess = losses - losses.min()
+        values = np.log1p(excess / (np.median(excess) or excess.max() or 1.0))
+        values = (values - values.mean()) / (values.std() or 1.0)
+        self._least = values.min()
+        if refit_kernel:
+            self._fit_kernel(positions, values)
+        self._process.fit(positions, values)
+
+    def _fit_kernel(self, positions: Floats, values: Floats) -> None:
+        kernel = self._kernel
+        trial = GaussianProcessRegressor(kernel, optimizer=None).fit(positions, values)
+
+        def objective(theta: Floats) -> tuple[float, Floats]:
+            value, gradient = trial.log_marginal_likelihood(theta, eval_gradient=True, clone_kernel=False)
+            return -value, -gradient
+
+        kernel.theta = minimize(
+            objective, kernel.theta, jac=True, bounds=kernel.bounds, options={"maxfun": 12, "ftol": 1e-3}
+        ).x
+        self._process.kernel, self._process.alpha = kernel.k1, kernel.k2.noise_level
+
+    def expected_gains(self, positions: Floats) -> Floats:
+        return np.asarray(gaussian_ei(positions, self._process, y_opt=self._least, xi=0.0))
