@@ -31,11 +31,7 @@ class Parameters(Options):
     phog_angle: int = option(360, int, "Degrees that PHOG's bins span.", choices=(180, 360))
     phog_levels: int = option(3, int, "Depth of PHOG's pyramid.", range=(1, 6))
     phog_weights: tuple[float, ...] = option(
-        None,
-        float,
-        "Weight of each level in phog_self_similarity; equal if not given.",
-        many=True,
-        range=(0,),
+        None, float, "Weight of each level in phog_self_similarity; equal if not given.", many=True
     )
     phog_pixels: int | None = option(
         None, int, "Resize to this many pixels before PHOG; no resize if not given.", range=(4, 100_000_000)
@@ -56,6 +52,8 @@ class Parameters(Options):
 def _level_weights(weights: tuple[float, ...] | None, levels: int) -> tuple[float, ...]:
     if weights is None:
         return (1.0,) * levels
-    if len(weights) != levels or not any(weights):
-        raise InputError(f"phog_weights needs one weight for each of the {levels} phog_levels, not all zero.")
+    if len(weights) != levels or not any(weights) or min(weights) < 0:
+        raise InputError(
+            f"phog_weights needs one weight for each of the {levels} phog_levels: 0 or more, not all 0."
+        )
     return weights
