@@ -126,7 +126,7 @@ def test_a_run_in_which_everything_fails_keeps_the_previous_table(cli, pictures,
         ("pictures/0.png/out.csv", (), "Cannot write"),
         ("out.doc", (), "Cannot tell the format"),
         ("out.csv", ("--metrics", "fractl"), "Did you mean 'fractal'"),
-        ("out.csv", ("--phog-levels", 99), "phog_levels"),
+        ("out.csv", ("--phog-levels", 99), "--phog-levels"),
     ],
 )
 def test_a_bad_request_is_refused_before_any_work(

@@ -17,7 +17,12 @@ METRICS = ["--metrics", "color,edge_density,fractal"]
 
 def start(pictures, output, *options):
     command = [sys.executable, "-m", "mscfast", "qip", pictures, "-o", output, *options]
-    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    # A shell's background job ignores Ctrl-C, and its children inherit that. They inherit no handler.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def finish(process, status=0):

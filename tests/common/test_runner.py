@@ -1,4 +1,6 @@
+import errno
 import math
+import os
 import sqlite3
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import closing
@@ -57,8 +59,14 @@ def test_work_in_flight_is_bounded():
             return future
 
     executor, ahead = Counting(), []
-    run(None, range(50), executor=executor, workers=2, progress=lambda done, _: ahead.append(done))
-    assert ahead == [*range(0, 50, 4), 50]
+    run(
+        None,
+        range(50),
+        executor=executor,
+        workers=2,
+        progress=lambda done, _: ahead.append(executor.submitted - done),
+    )
+    assert max(ahead) == 3
     assert executor.submitted == 50
 
 
@@ -84,11 +92,43 @@ def test_a_full_disk_is_named_and_keeps_what_is_done(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [("user_version = 2", "newer mscfast"), ("application_id = 7", "not a checkpoint")]
+    ("change", "message"), [("user_version = 3", "newer mscfast"), ("application_id = 7", "not a checkpoint")]
 )
 def test_a_foreign_or_newer_checkpoint_is_refused(tmp_path, change, message):
     run(tmp_path / "c", range(1))
     with closing(sqlite3.connect(tmp_path / "c")) as database:
         database.execute(f"PRAGMA {change}")
     with pytest.raises(InputError, match=message):
+        run(tmp_path / "c", range(1))
+
+
+@pytest.mark.parametrize("content", [b"1", b"my notes\n" * 200], ids=["one byte", "text"])
+def test_another_file_in_the_checkpoints_place_is_kept(tmp_path, content):
+    (tmp_path / "c").write_bytes(content)
+    with pytest.raises(InputError, match=r"not a checkpoint.*was kept"):
+        run(tmp_path / "c", range(1))
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [content]
+
+
+@pytest.mark.parametrize("damage", ["'[0.3'", "'[0.4]'", "NULL", "CAST(x'ff' AS TEXT)"])
+def test_a_damaged_row_is_done_again(tmp_path, damage):
+    straight = run(tmp_path / "c", range(3))[0]
+    with closing(sqlite3.connect(tmp_path / "c")) as database, database:
+        database.execute(f"UPDATE results SET result = {damage} WHERE key = '1'")
+    assert run(tmp_path / "c", range(3)) == (straight, [1])
+
+
+@pytest.mark.parametrize("code", ["SQLITE_BUSY", "SQLITE_IOERR_LOCK"])  # for ENOLCK, and for ENOSYS
+def test_a_file_system_without_locks_is_named(tmp_path, monkeypatch, code):
+    def no_locks(*_arguments):
+        raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
+
+    def connect(*_arguments, **_options):
+        error = sqlite3.OperationalError("failed")
+        error.sqlite_errorname = code
+        raise error
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "lockf", no_locks)
+    monkeypatch.setattr(sqlite3, "connect", connect)
+    with pytest.raises(InputError, match=r"has no locks.*checkpoint="):
         run(tmp_path / "c", range(1))

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from . import forest_walk as forest_walk
     from . import gradients as gradients
     from . import palette as palette
+    from . import pixels as pixels
     from . import recolour as recolour
     from . import resize as resize
     from . import rings as rings

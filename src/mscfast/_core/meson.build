@@ -6,6 +6,7 @@ kernels = {
   'elimination': 'baseline',
   'blur': 'avx512',
   'palette': 'avx512',
+  'pixels': 'avx2',
   'recolour': 'avx512',
   'scramble': 'baseline',
   'forest_codes': 'baseline',

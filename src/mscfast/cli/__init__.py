@@ -10,6 +10,7 @@ from importlib import import_module
 import click
 
 from mscfast import __version__
+from mscfast.cli.streams import spell_out_missing_characters
 from mscfast.common.errors import InputError
 from mscfast.common.options import spelled_as_flags
 
@@ -25,6 +26,11 @@ class Refusal(click.ClickException):
 
 class Commands(click.Group):
     """Loads a command when it is asked for, and turns bad input into a message."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Make the output safe for any encoding, before even the help is printed."""
+        spell_out_missing_characters()
+        return super().parse_args(ctx, args)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         """Return the names in the order of the help page."""

@@ -9,6 +9,7 @@ import click
 
 from mscfast.cli import shell
 from mscfast.cli.options import options_of
+from mscfast.cli.resuming import checkpoint_option
 from mscfast.common.errors import InputError
 from mscfast.images.limits import MAX_MEGAPIXELS
 from mscfast.qip.parameters import Parameters
@@ -73,6 +74,7 @@ def _noting_failures(rows: Iterable[list[Any]], failures: list[str], replaces: P
 )
 @shell.workers_option
 @shell.scheduler_option
+@checkpoint_option
 @options_of(Parameters)
 def command(
     paths: tuple[Path, ...],
@@ -83,6 +85,7 @@ def command(
     max_megapixels: float,
     workers: int | None,
     scheduler: str | None,
+    checkpoint: Path | None,
     **parameters: Any,
 ) -> None:
     """Measure the image properties of pictures.
@@ -100,6 +103,9 @@ def command(
     from mscfast.tables.write import check_table_output, write_rows
 
     check_table_output(output, inputs=paths)
+    checkpoint = checkpoint or Path(f"{output}.checkpoint")
+    if checkpoint.resolve() in (output.resolve(), Path(f"{output}.json").resolve()):
+        raise click.UsageError("The checkpoint needs a file of its own.")
     found = find_pictures(paths).require_some()
     total = len(found.sources)
     check_table_output(output, rows=total)
@@ -111,7 +117,7 @@ def command(
     with (
         cluster_executor(scheduler) as executor,
         shell.progress_bar("Measuring") as progress,
-        batch.rows(found.sources, f"{output}.checkpoint", workers, executor, progress) as rows,
+        batch.rows(found.sources, checkpoint, workers, executor, progress) as rows,
     ):
         record = batch.settings | {"names": names}
         rows = _noting_failures(rows, failures, output)

@@ -3,31 +3,66 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator
+import sys
+import zlib
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 from mscfast import __version__
+from mscfast.common.drafts import draft_in
 from mscfast.common.errors import InputError
 from mscfast.common.files import StrPath
+from mscfast.common.options import spelled
 from mscfast.common.outputs import check_writable
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"MSCF")
+FORMAT_VERSION = 2
+_APPLICATION_ID = b"MSCF"
+_APPLICATION_ID_PLACE = slice(68, 72)  # in the header of an SQLite file
+
+
+def _digest(release: str, settings: object) -> bytes:
+    return hashlib.sha256(json.dumps([release, settings], sort_keys=True).encode()).digest()[:16]
 
 
 class Checkpoint:
     """The results of one run's settings, by key. Each is stored as JSON, with a stamp of its input."""
 
-    def __init__(self, database: sqlite3.Connection, settings: object) -> None:
+    def __init__(
+        self,
+        database: sqlite3.Connection,
+        settings: object,
+        earlier: Sequence[str] = (),
+        still_holds: Callable[[str, Any], bool] | None = None,
+    ) -> None:
         self._database = database
-        described = json.dumps([__version__, settings], sort_keys=True)
-        self._settings = hashlib.sha256(described.encode()).digest()[:16]
+        self._settings = _digest(__version__, settings)
+        self._earlier = [_digest(release, settings) for release in earlier]
+        self._still_holds = still_holds
+
+    def _undamaged(self, settings: bytes, key: str, stamp: str) -> bytes | None:
+        query = "SELECT CAST(result AS BLOB), checksum FROM results WHERE (settings, key, stamp) = (?, ?, ?)"
+        text, checksum = self._database.execute(query, (settings, key, stamp)).fetchone() or (None, None)
+        return text if text and checksum in (None, zlib.crc32(text)) else None  # format 1 had no checksums
+
+    def _take_over(self, settings: bytes, key: str, stamp: str) -> bool:
+        """Store an earlier release's result as this one's, if it still holds."""
+        if not (text := self._undamaged(settings, key, stamp)):
+            return False
+        try:
+            result = json.loads(text)
+        except ValueError:
+            return False
+        if holds := not self._still_holds or self._still_holds(key, result):
+            self.put(key, stamp, result)
+        return holds
 
     def has(self, key: str, stamp: str) -> bool:
-        """Say whether the result for this key was made from the input that has this stamp."""
-        query = "SELECT 1 FROM results WHERE settings = ? AND key = ? AND stamp = ?"
-        return self._database.execute(query, (self._settings, key, stamp)).fetchone() is not None
+        """Say whether there is an undamaged result for this key, made from the input that has this stamp."""
+        return bool(self._undamaged(self._settings, key, stamp)) or any(
+            self._take_over(settings, key, stamp) for settings in self._earlier
+        )
 
     def get(self, key: str) -> Any:
         """Return a stored result."""
@@ -37,41 +72,91 @@ class Checkpoint:
     def put(self, key: str, stamp: str | None, result: object) -> None:
         """Store a result. One without a stamp is made again by the next run."""
         text = json.dumps(result, separators=(",", ":"), default=lambda array: array.tolist())
-        self._database.execute("REPLACE INTO results VALUES (?, ?, ?, ?)", (self._settings, key, stamp, text))
+        row = (self._settings, key, stamp, text, zlib.crc32(text.encode()))
+        self._database.execute("REPLACE INTO results VALUES (?, ?, ?, ?, ?)", row)
+
+
+def _check_is_ours(path: Path) -> None:
+    """Look before SQLite does, since it writes to some files that it merely opens."""
+    check_writable(path)
+    if path.exists():
+        with path.open("rb") as file:
+            header = file.read(_APPLICATION_ID_PLACE.stop)
+        if header and header[_APPLICATION_ID_PLACE] != _APPLICATION_ID:
+            raise InputError(
+                f"{path} is not a checkpoint of mscfast, and was kept. "
+                f"Move it, or name another file with {spelled('checkpoint')}."
+            )
 
 
 def _prepare(database: sqlite3.Connection, path: StrPath | None) -> None:
     database.execute("PRAGMA locking_mode = EXCLUSIVE")  # held until the run ends, however it ends
     database.execute("BEGIN EXCLUSIVE")
-    if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
-        database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-        database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        database.execute("CREATE TABLE results (settings, key, stamp, result, PRIMARY KEY (settings, key))")
-    database.execute("COMMIT")
-    if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-        raise InputError(f"{path} is not a checkpoint of mscfast. Move it, or name another output.")
-    if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
+    version = database.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT_VERSION:
         raise InputError(f"{path} was written by a newer mscfast. Upgrade, or delete it to start again.")
+    if version < 1:
+        database.execute(f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}")
+        database.execute("CREATE TABLE results (settings, key, stamp, result, PRIMARY KEY (settings, key))")
+    if version < 2:
+        database.execute("ALTER TABLE results ADD COLUMN checksum")
+        database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    database.execute("COMMIT")
     database.execute("PRAGMA journal_mode = WAL")
     database.execute("PRAGMA synchronous = NORMAL")
 
 
+def _has_locks(folder: Path) -> bool:
+    """Try a lock on a new file: SQLite calls a file busy also where no file can be locked."""
+    if sys.platform == "win32":
+        return True
+    import fcntl
+
+    with draft_in(folder) as probe, probe.open("wb") as file:
+        try:
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            return False
+    return True
+
+
+def _explanation(error: sqlite3.Error, path: StrPath | None) -> str:
+    code = getattr(error, "sqlite_errorname", "")
+    failure = f"Cannot keep the checkpoint {path or 'file'}"
+    about_locks = code.startswith("SQLITE_IOERR") and code.endswith("LOCK")
+    if about_locks or (path and code == "SQLITE_BUSY" and not _has_locks(Path(path).parent)):
+        return (
+            f"{failure}: its file system has no locks. "
+            f"Name a file on another one, such as a local disk, with {spelled('checkpoint')}."
+        )
+    if code == "SQLITE_BUSY":
+        return f"Another run is using {path}. Wait for it, or name another output."
+    if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+        return f"{failure}: {error}. Delete it to start again."
+    if code in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):  # the second is what a quota gives
+        return f"{failure}: {error}. Free some disk space, and run again to resume."
+    return f"{failure}: {error}. Run again to resume, or name another file with {spelled('checkpoint')}."
+
+
 @contextmanager
-def open_checkpoint(path: StrPath | None, settings: object = None) -> Iterator[Checkpoint]:
+def open_checkpoint(
+    path: StrPath | None,
+    settings: object = None,
+    *,
+    earlier: Sequence[str] = (),
+    still_holds: Callable[[str, Any], bool] | None = None,
+) -> Iterator[Checkpoint]:
     """Open a checkpoint for this run alone; with no path, a temporary one.
 
     ``settings`` is everything, as JSON values, that the results depend on apart from each unit's stamp.
-    Results of other settings or another version of mscfast stay in the file, and are never returned.
+    Results of other settings or releases stay in the file, and are not returned. The exception is those of
+    the ``earlier`` releases that this one would repeat: all, or those for which ``still_holds(key, result)``.
     """
     if path is not None:
-        check_writable(path)
+        _check_is_ours(Path(path))
     try:
         with closing(sqlite3.connect(path or "", timeout=0.5, isolation_level=None)) as database:
             _prepare(database, path)
-            yield Checkpoint(database, settings)
+            yield Checkpoint(database, settings, earlier, still_holds)
     except sqlite3.Error as error:
-        if error.sqlite_errorname == "SQLITE_BUSY":
-            raise InputError(f"Another run is using {path}. Wait for it, or name another output.") from error
-        damaged = error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-        advice = "Delete it to start again." if damaged else "Free some disk space, and run again to resume."
-        raise InputError(f"Cannot keep the checkpoint {path or 'file'}: {error}. {advice}") from error
+        raise InputError(_explanation(error, path)) from error

@@ -8,10 +8,11 @@ from mscfast.common.errors import InputError
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
-PICTURE_FORMATS = "JPEG, PNG, TIFF, WebP, BMP, GIF or PNM"
+PICTURE_FORMATS = "JPEG, PNG, TIFF, WebP, HEIC, AVIF, JPEG 2000, BMP, GIF or PNM"
 PICTURE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif"}
     | {".pnm", ".pbm", ".pgm", ".ppm"}
+    | {".heic", ".heif", ".hif", ".avif", ".mpo", ".jp2", ".j2k", ".j2c", ".jpf", ".jpx"}
 )
 MAX_INPUT_BYTES = 2 * 1024**3
 
@@ -21,6 +22,12 @@ def split_picture_suffix(name: str) -> tuple[str, str]:
     stem, dot, suffix = name.rpartition(".")
     suffix = dot + suffix.lower()
     return (stem, suffix) if suffix in PICTURE_SUFFIXES else (name, "")
+
+
+def file_stamp(path: StrPath) -> str:
+    """Return a text that changes whenever the file does."""
+    status = os.stat(path)  # noqa: PTH116  (called for each picture, and twice as quick)
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def read_bytes(path: Path) -> bytes:

@@ -3,18 +3,18 @@
 import json
 import math
 import os
-import secrets
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from mscfast.common.drafts import clear_drafts, draft_in
 from mscfast.common.errors import InputError
 from mscfast.common.files import StrPath
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming_write_faults(path: Path) -> Iterator[None]:
+    """Turn a failure to write into an `InputError` that names the file."""
     try:
         yield
     except OSError as error:
@@ -22,9 +22,9 @@ def _naming(path: Path) -> Iterator[None]:
 
 
 def check_writable(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
-    """Make the file's folder, and refuse a path that cannot be written or is one of ``inputs``."""
+    """Make the file's folder, clear it of old drafts, and refuse a path that is unwritable or an input."""
     path = Path(path)
-    with _naming(path):
+    with naming_write_faults(path):
         if path.exists():
             if not path.is_file():
                 raise InputError(f"Cannot write {path}: it is not a file.")
@@ -33,7 +33,9 @@ def check_writable(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
                     f"{path} is an input, and inputs are never overwritten. Name another output."
                 )
         path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
+        clear_drafts(path.parent)
+        with draft_in(path.parent) as probe:
+            probe.touch()  # on Windows, `tempfile` would try again for hours (cpython#66305)
 
 
 @contextmanager
@@ -41,17 +43,13 @@ def whole_file(path: StrPath, *, inputs: Iterable[StrPath] = ()) -> Iterator[Pat
     """Yield a hidden path with the same suffix, and move what was written there to ``path`` on success."""
     check_writable(path, inputs=inputs)
     target = Path(path).resolve()
-    draft = target.with_name(f".mscfast-{secrets.token_hex(8)}{Path(path).suffix}")
-    try:
-        with _naming(Path(path)):
-            yield draft
-            with draft.open("r+b") as written:
-                os.fsync(written.fileno())
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with naming_write_faults(Path(path)), draft_in(target.parent, Path(path).suffix) as draft:
+        yield draft
+        with draft.open("r+b") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
 
 
 def _plain(value: object) -> object:

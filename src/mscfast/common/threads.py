@@ -3,7 +3,6 @@
 A cached pool would hang in a forked child, and OpenMP makes wheels clash on macOS.
 """
 
-import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -11,6 +10,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from mscfast.common.checks import whole_number
+from mscfast.common.resources import usable_cpus
 
 MAX_WORKERS = 4096
 
@@ -26,7 +26,7 @@ def worker_count(workers: int | None) -> int:
         return 1
     if workers is not None:
         return workers
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return usable_cpus()
 
 
 @contextmanager

@@ -3,28 +3,16 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+
+from mscfast.common.errors import InputError
+from mscfast.common.resources import available_memory, memory_limit
 
 MAX_MEGAPIXELS = 250
 BYTES_PER_PIXEL = 30
 """A bound on the memory that decoding and measuring a picture take."""
 
-_SMALL_PIXELS = 4_000_000
-
-
-def available_memory() -> int:
-    """Return the bytes free for this process: the machine's, or its container's or batch job's limit."""
-    import psutil
-
-    limits = [psutil.virtual_memory().available]
-    membership = Path("/proc/self/cgroup")
-    if membership.exists():
-        group = Path(membership.read_text().strip().rpartition(":")[2].lstrip("/"))
-        files = (Path("/sys/fs/cgroup", folder, "memory.max") for folder in (group, *group.parents))
-        limits += [
-            int(text) for file in files if file.exists() and (text := file.read_text().strip()).isdigit()
-        ]
-    return min(limits)
+_LEAST_BYTES_PER_PIXEL = 4
+_SMALL_PIXELS = 1_000_000
 
 
 class MemoryGate:
@@ -37,10 +25,14 @@ class MemoryGate:
 
     @contextmanager
     def admit(self, pixels: int) -> Iterator[None]:
-        """Wait until there is room for a picture of this size."""
+        """Wait until there is room for a picture of this size. Refuse one that would kill the process."""
         if pixels <= _SMALL_PIXELS:
             yield
             return
+        if pixels * _LEAST_BYTES_PER_PIXEL > (limit := memory_limit()):
+            raise InputError(
+                f"its {pixels / 1e6:,.0f} megapixels do not fit the memory limit of {limit / 1e6:,.0f} MB"
+            )
         need = pixels * BYTES_PER_PIXEL
         with self._changed:
             self._changed.wait_for(lambda: not self._reserved or self._reserved + need <= self._budget)

@@ -1,6 +1,7 @@
 """From a file, a Pillow image or an array to the 8-bit sRGB pixels that a viewer shows."""
 
 import os
+import sys
 from typing import IO, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -8,13 +9,16 @@ from numpy.typing import NDArray
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 
+from mscfast import _core
 from mscfast.common.checks import Pixels
 from mscfast.common.errors import InputError
 from mscfast.common.files import StrPath
-from mscfast.images.depth import load_eight_bits, to_eight_bits
+from mscfast.images.archives import THREADS_CAN_MIX_MEMBERS
+from mscfast.images.depth import Cut, is_deep, load_eight_bits, to_eight_bits
 from mscfast.images.limits import MAX_MEGAPIXELS
-from mscfast.images.opening import check_size, naming_faults, open_picture
+from mscfast.images.opening import AFTER_THUMBNAIL, check_size, naming_faults, open_picture
 from mscfast.images.sources import Source
+from mscfast.images.tiff import mend_layout
 
 
 class Picture(NamedTuple):
@@ -26,7 +30,9 @@ class Picture(NamedTuple):
 
 ImageLike: TypeAlias = StrPath | Source | IO[bytes] | Image.Image | NDArray[Any] | Picture
 
-_UPRIGHT = {
+_STRIP_PIXELS = 2**17
+
+UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -41,10 +47,13 @@ def _in_mode(image: Image.Image, mode: str) -> Image.Image:
     return image if image.mode == mode else image.convert(mode)
 
 
+def _profile_mode(image: Image.Image) -> str:
+    return image.mode if image.mode == "CMYK" else "L" if image.mode in ("1", "L", "LA") else "RGB"
+
+
 def _as_shown(image: Image.Image, profile: bytes | None, notes: list[str]) -> Image.Image:
     """Convert the colours to sRGB, then lay them over white."""
-    alpha = None
-    mode = image.mode if image.mode == "CMYK" else "L" if image.mode in ("1", "L", "LA") else "RGB"
+    alpha, mode = None, _profile_mode(image)
     if image.has_transparency_data:
         image = _in_mode(image, "LA" if image.mode == "La" else "RGBA")
         alpha = image.getchannel("A")
@@ -60,34 +69,81 @@ def _as_shown(image: Image.Image, profile: bytes | None, notes: list[str]) -> Im
     return image
 
 
-def _picture(rgb: Pixels, notes: list[str]) -> Picture:
-    def is_grey(pixels: Pixels) -> bool:
-        return np.array_equal(pixels[..., 0], pixels[..., 1]) and np.array_equal(
-            pixels[..., 0], pixels[..., 2]
-        )
+def _pixels_of(image: Image.Image) -> Pixels:
+    """Copy an RGB picture out of Pillow. `numpy.asarray` would hold the GIL for it, and copy three times."""
+    width, height = image.size
+    rgb = np.empty((height, width, 3), np.uint8)
+    rows = min(height, 1 + _STRIP_PIXELS // width)
+    padded = np.empty((rows * width, 4), np.uint8)
+    strip = Image.frombuffer("RGBX", (width, rows), padded, "raw", "RGBX", 0, 1)  # shares the array's memory
+    for top in range(0, height, rows):
+        strip.im.paste(image.im, (0, -top, width, height - top))
+        _core.pixels.drop_fourth(padded, rgb[top : top + rows].reshape(-1, 3))
+    return rgb
 
-    if is_grey(rgb[::16, ::16]) and is_grey(rgb):
-        notes.append("grey")
-    return Picture(np.ascontiguousarray(rgb), tuple(notes))
+
+def _picture(rgb: Pixels, notes: list[str]) -> Picture:
+    rgb = np.ascontiguousarray(rgb)
+    return Picture(rgb, (*notes, "grey") if _core.pixels.is_grey(rgb) else tuple(notes))
+
+
+def _profile_of(stored: Image.Image, notes: list[str]) -> bytes | None:
+    if not (profile := stored.info.get("icc_profile")) and (codes := stored.info.get("nclx_profile")):
+        from mscfast.images.profiles import coded_profile
+
+        return coded_profile(codes, notes)
+    return profile
+
+
+def _deep_conversion(stored: Image.Image, profile: bytes | None) -> Cut | None:
+    """Return the conversion for a picture whose profile must be applied before the cut to 8 bits."""
+    is_grey = stored.mode.startswith(("I", "F"))
+    has_all_bits = is_grey or getattr(stored, "tile", None) or stored.format == "HEIF"  # not yet cut
+    if not (profile and has_all_bits and is_deep(stored)):
+        return None
+    from mscfast.images.profiles import deep_conversion
+
+    is_grey |= profile[16:20] == b"GRAY"  # Pillow opens a deep grey PNG with transparency as RGBA
+    return deep_conversion(profile, "L" if is_grey else _profile_mode(stored))
 
 
 def decode_picture(stored: Image.Image, *, as_stored: bool = False) -> Picture:
     """Decode an open picture."""
     notes = ["first frame"] if getattr(stored, "is_animated", False) and not stored.tell() else []
-    # Pillow turns a TIFF upright as it loads, and then forgets its orientation.
-    turned = stored.format == "TIFF" and stored.getexif().get(Tag.Orientation) in _UPRIGHT
-    image, deep = load_eight_bits(stored)
-    if deep:
-        notes.append("scaled to 8 bits")
+    notes += ["thumbnail passed over"] * stored.info.get(AFTER_THUMBNAIL, False)
+    notes += ["scaled to 8 bits"] * is_deep(stored)
+    # Pillow turns a TIFF upright as it loads, and then forgets its orientation. So does the plug-in for HEIC.
+    turned = stored.format == "TIFF" and stored.getexif().get(Tag.Orientation) in UPRIGHT
+    turned |= stored.info.get("original_orientation") in UPRIGHT
+    profile = None if as_stored else _profile_of(stored, notes)
+    conversion = _deep_conversion(stored, profile)
+    image = load_eight_bits(stored, conversion)
+    notes += ["profile converted"] * bool(conversion)
     if not as_stored:
-        image = _as_shown(image, stored.info.get("icc_profile"), notes)
-        if (orientation := stored.getexif().get(Tag.Orientation)) in _UPRIGHT:
-            image, turned = image.transpose(_UPRIGHT[orientation]), True
+        image = _as_shown(image, None if conversion else profile, notes)
+        if (orientation := stored.getexif().get(Tag.Orientation)) in UPRIGHT:
+            image, turned = image.transpose(UPRIGHT[orientation]), True
     if turned:
         notes.append("orientation applied")
     if image.mode == "P" and image.has_transparency_data:
         image = image.convert("RGBA")  # straight to RGB, Pillow warns
-    return _picture(np.asarray(_in_mode(image, "RGB")), notes)
+    return _picture(_pixels_of(_in_mode(image, "RGB")), notes)
+
+
+def reads_as_in_first_release(source: Source, as_stored: bool) -> bool:
+    """Say, from its header, whether a picture that release 0.1.0 could measure got the right pixels there."""
+    if source.member is not None and THREADS_CAN_MIX_MEMBERS:
+        return False
+    try:
+        with open_picture(source, sys.maxsize) as image:
+            if image.format == "TIFF":
+                tiles = list(getattr(image, "tile", ()))
+                mend_layout(image)
+                if image.tell() or image.mode == "I" or tiles != getattr(image, "tile", ()):
+                    return False
+            return as_stored or not _deep_conversion(image, image.info.get("icc_profile"))
+    except InputError:
+        return False
 
 
 def _from_array(array: NDArray[Any], as_stored: bool, max_megapixels: float) -> Picture:
@@ -123,7 +179,8 @@ def load_image(path: ImageLike, *, as_stored: bool = False, max_megapixels: floa
     Parameters
     ----------
     path
-        A JPEG, PNG, TIFF, WebP, BMP, GIF or PNM file; also a binary stream, a Pillow image or an array.
+        A JPEG, PNG, TIFF, WebP, HEIC, AVIF, JPEG 2000, BMP, GIF or PNM file, whatever its suffix; also a
+        binary stream, a Pillow image or an array.
     as_stored
         Skip the orientation, profile and transparency steps, as the Aesthetics Toolbox does.
     max_megapixels
@@ -134,10 +191,16 @@ def load_image(path: ImageLike, *, as_stored: bool = False, max_megapixels: floa
     numpy.ndarray
         New uint8 pixels, H × W × 3.
 
+    Raises
+    ------
+    InputError
+        If the picture is missing, damaged, too large, or of a kind whose pixels could come out wrong.
+
     Examples
     --------
     >>> from PIL import Image
     >>> load_image(Image.new("LA", (3, 2), (0, 0)))[0, 0].tolist()
     [255, 255, 255]
     """
-    return as_picture(path, as_stored=as_stored, max_megapixels=max_megapixels).rgb.copy()
+    rgb = as_picture(path, as_stored=as_stored, max_megapixels=max_megapixels).rgb
+    return rgb if isinstance(path, str | os.PathLike | Source) else rgb.copy()

@@ -11,12 +11,18 @@ from PIL import Image, UnidentifiedImageError
 from mscfast.common.checks import real_number
 from mscfast.common.errors import InputError
 from mscfast.common.files import PICTURE_FORMATS, StrPath
+from mscfast.common.options import spelled
 from mscfast.common.process_setting import ProcessSetting
+from mscfast.images.boxes import read_boxes
 from mscfast.images.limits import MAX_MEGAPIXELS
 from mscfast.images.sources import Source
+from mscfast.images.tiff import seek_full_picture
 
 # Pillow loads its rarer plugins only when it reaches them, so the commonest come first.
-_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
+_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
+
+AFTER_THUMBNAIL = "mscfast_after_thumbnail"
+"""The key in an open picture's info that says that it is not its file's first."""
 
 
 @contextmanager
@@ -36,7 +42,8 @@ _pillow_limit = ProcessSetting(_allow)
 
 
 def _too_large(max_megapixels: float) -> InputError:
-    return InputError(f"it is over the limit of {max_megapixels:g} megapixels, which --max-megapixels raises")
+    raising = spelled("max_megapixels")
+    return InputError(f"it is over the limit of {max_megapixels:g} megapixels, which {raising} raises")
 
 
 def check_size(width: int, height: int, max_megapixels: float) -> None:
@@ -63,6 +70,22 @@ def naming_faults(name: str) -> Iterator[None]:
         raise InputError(f"Cannot read {name}: {cause.rstrip('.')}.") from error
 
 
+def _open(stream: IO[bytes]) -> Image.Image:
+    try:
+        image = Image.open(stream, formats=_FORMATS)
+    except UnidentifiedImageError:
+        from pillow_heif import register_heif_opener
+
+        register_heif_opener()
+        return Image.open(stream, formats=["HEIF"])
+    if image.format == "TIFF":
+        seek_full_picture(image)
+        image.info[AFTER_THUMBNAIL] = bool(image.tell())
+    elif image.format in ("AVIF", "JPEG2000"):
+        read_boxes(image, stream)
+    return image
+
+
 @contextmanager
 def open_picture(
     file: StrPath | Source | IO[bytes], max_megapixels: float = MAX_MEGAPIXELS
@@ -75,7 +98,7 @@ def open_picture(
         stream = stack.enter_context(file.open()) if isinstance(file, Source) else file
         stack.enter_context(_pillow_limit.held(limit))
         try:
-            image = Image.open(stream, formats=_FORMATS)
+            image = _open(stream)
         except Image.DecompressionBombError as error:
             raise _too_large(max_megapixels) from error
         check_size(*image.size, max_megapixels)

@@ -19,20 +19,25 @@ _SRGB_TO_XYZ = (
 )
 
 
+def encode_light(light: NDArray[np.floating]) -> Pixels:
+    """Return the sRGB level of each amount of light, clipped to 0..1."""
+    light = np.clip(light, 0, 1)
+    levels = np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
+    return np.rint(255 * levels).astype(np.uint8)
+
+
 @cache
 def _conversion() -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32], Pixels]:
     """Return what `_core.recolour.map_lab` needs to go from sRGB to XYZ and back."""
     level = np.arange(256) / 255
     decode = np.where(level > 0.04045, ((level + 0.055) / 1.055) ** 2.4, level / 12.92)
-    light = np.linspace(0, 1, 2**14) ** 2
-    encode = np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
     # sRGB's own white is the reference, so that a grey has a* = b* = 0 exactly and no edit tints it.
     to_xyz = np.array(_SRGB_TO_XYZ) / np.sum(_SRGB_TO_XYZ, axis=1, keepdims=True)
     return (
         decode.astype(np.float32),
         to_xyz.astype(np.float32),
         np.linalg.inv(to_xyz).astype(np.float32),
-        np.rint(255 * encode).astype(np.uint8),
+        encode_light(np.linspace(0, 1, 2**14) ** 2),
     )
 
 

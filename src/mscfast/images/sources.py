@@ -1,36 +1,40 @@
 """Finding the pictures in files, folders, lists of paths and zip archives, and naming each."""
 
+import io
 import os
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Self
 
 from mscfast.common.errors import InputError, listing
-from mscfast.common.files import PICTURE_FORMATS, StrPath, decode, read_bytes, split_picture_suffix
+from mscfast.common.files import (
+    PICTURE_FORMATS,
+    StrPath,
+    decode,
+    file_stamp,
+    read_bytes,
+    split_picture_suffix,
+)
+from mscfast.images.archives import archive_at
 
 _LIST_SUFFIXES = (".txt", ".lst")
 
-
-def _file_stamp(path: str) -> str:
-    status = Path(path).stat()
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
-@lru_cache(maxsize=2)
-def _open_archive(path: str, _stamp: str, _process: int) -> zipfile.ZipFile:
-    """Keep an archive open, since reading its index costs as much as measuring a picture.
-
-    A changed archive is opened anew, and so is one in a forked child, which would share the file position.
-    """
-    return zipfile.ZipFile(path)
-
-
-def _archive(path: str) -> zipfile.ZipFile:
-    return _open_archive(path, _file_stamp(path), os.getpid())
+# These begin as TIFF files do, but what Pillow finds in them is a preview or the bare sensor values.
+_CAMERA_RAW_SUFFIXES = frozenset(
+    {".3fr", ".arw", ".cr2", ".dcr", ".dng", ".erf", ".fff", ".gpr", ".iiq", ".kdc", ".mef", ".mos"}
+    | {".nef", ".nrw", ".pef", ".raw", ".sr2", ".srf", ".srw"}
+)
+_SIGNATURE_BYTES = 512
+_SIGNATURE = re.compile(
+    rb"\xff\xd8\xff|\x89PNG\r\n|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF....WEBP|BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0"
+    rb"|....ftyp(hei[cxms]|hev[cxms]|mif1|msf1|avi[fs])|\0\0\0\x0cjP  |\xff\x4f\xff\x51"
+    rb"|P[1-6]\s+(#[^\n]*\n\s*)*\d+\s+\d+\s",
+    re.S,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,39 +48,40 @@ class Source:
     def open(self) -> IO[bytes]:
         """Open the picture's bytes."""
         if self.member is not None:
-            return _archive(self.path).open(self.member)
+            return io.BytesIO(archive_at(self.path).read(self.member))
         path = Path(self.path)
-        if path.exists() and not path.is_file():
+        if not path.is_file() and path.exists():
             raise OSError("it is not a file")
         return path.open("rb")
 
     def stamp(self) -> str:
         """Return a text that changes whenever the picture does. It is empty for a missing file."""
         try:
-            if self.member is None:
-                return _file_stamp(self.path)
-            entry = _archive(self.path).getinfo(self.member)
-            return f"{entry.file_size} {entry.CRC}"
+            return file_stamp(self.path) if self.member is None else archive_at(self.path).stamp(self.member)
         except (OSError, KeyError, zipfile.BadZipFile):
             return ""
 
 
 @dataclass(frozen=True)
 class Found:
-    """The pictures found, in a fixed order, and a count by suffix of the other files."""
+    """The pictures found, in a fixed order, and the names of the other files."""
 
     sources: list[Source] = field(default_factory=list)
-    passed_over: Counter[str] = field(default_factory=Counter)
+    passed_over: list[str] = field(default_factory=list)
 
     @property
     def skipped(self) -> int:
         """The number of files that are not pictures."""
-        return self.passed_over.total()
+        return len(self.passed_over)
 
     def passed_over_sentence(self) -> str:
         """Say what was passed over."""
-        kinds = listing(f"{count:,} {kind}" for kind, count in self.passed_over.most_common())
-        return f"Passed over {self.skipped:,} other file{'s' * (self.skipped != 1)}: {kinds}."
+        visible = [name for name in self.passed_over if not _is_hidden(name)]
+        by_suffix = Counter(PurePosixPath(name).suffix.lower() or "without a suffix" for name in visible)
+        by_suffix += Counter(hidden=self.skipped - len(visible))
+        kinds = listing(f"{count:,} {kind}" for kind, count in by_suffix.most_common())
+        names = f" ({listing(visible, 5)})" if visible else ""
+        return f"Passed over {self.skipped:,} other file{'s' * (self.skipped != 1)}: {kinds}{names}."
 
     def require_some(self) -> Self:
         """Refuse a search that found no picture."""
@@ -84,10 +89,6 @@ class Found:
             others = f" {self.passed_over_sentence()}" if self.skipped else ""
             raise InputError(f"Found no {PICTURE_FORMATS} picture.{others}")
         return self
-
-    def pass_over(self, name: str) -> None:
-        """Count a file that is not a picture."""
-        self.passed_over["hidden" if _is_hidden(name) else PurePosixPath(name).suffix.lower() or "other"] += 1
 
 
 def _is_hidden(name: str) -> bool:
@@ -108,33 +109,44 @@ def _files_below(folder: str, prefix: str = "", above: tuple[str, ...] = ()) -> 
                 yield prefix + entry.name
 
 
-def _pictures_in(container: Path, found: Found) -> Iterator[Source]:
-    is_folder = container.is_dir()
+def _is_picture(source: Source) -> bool:
+    """Go by a picture's suffix, so that a damaged one is an error, and else by the file's first bytes."""
+    if _is_hidden(source.name):
+        return False
+    if split_picture_suffix(source.name)[1]:
+        return True
+    if PurePosixPath(source.name).suffix.lower() in _CAMERA_RAW_SUFFIXES:
+        return False
     try:
-        names = sorted(
-            _files_below(str(container)) if is_folder else set(_archive(str(container)).namelist())
-        )
-    except (OSError, zipfile.BadZipFile) as error:
+        if source.member is not None:
+            return bool(_SIGNATURE.match(archive_at(source.path).read(source.member, _SIGNATURE_BYTES)))
+        with source.open() as file:
+            return bool(_SIGNATURE.match(file.read(_SIGNATURE_BYTES)))
+    except Exception:  # it is named as passed over; an archive's member can fail in many ways
+        return False
+
+
+def _pictures_in(container: Path, found: Found) -> Iterator[Source]:
+    is_folder, path = container.is_dir(), str(container)
+    try:
+        names = sorted(_files_below(path) if is_folder else archive_at(path).names())
+    except (OSError, zipfile.BadZipFile, UnicodeDecodeError) as error:
         raise InputError(f"Cannot list the pictures in {container}: {error}") from error
     for name in names:
-        if split_picture_suffix(name)[1] and not _is_hidden(name):
-            yield (
-                Source(name, f"{container}{os.sep}{name}")
-                if is_folder
-                else Source(name, str(container), name)
-            )
-        elif not name.endswith("/"):
-            found.pass_over(name)
+        source = Source(name, f"{path}{os.sep}{name}") if is_folder else Source(name, path, name)
+        if _is_picture(source):
+            yield source
+        else:
+            found.passed_over.append(name)
 
 
 def _listed_paths(file: Path) -> list[Path]:
     """Return the paths in a text file, or none if it is not a list of pictures."""
     lines = (line.strip().strip('"') for line in decode(read_bytes(file), str(file)).splitlines())
     paths = [Path(line) for line in lines if line]
-    if not any(split_picture_suffix(path.name)[1] for path in paths):
-        return []
     beside = [file.parent / path for path in paths]
-    return beside if any(map(os.path.exists, beside)) else paths
+    paths = beside if any(map(os.path.exists, beside)) else paths
+    return paths if any(_is_picture(Source(path.name.lstrip("."), str(path))) for path in paths) else []
 
 
 def _given_paths(paths: Iterable[StrPath], found: Found) -> list[Path]:
@@ -146,7 +158,7 @@ def _given_paths(paths: Iterable[StrPath], found: Found) -> list[Path]:
         elif listed := _listed_paths(path):
             given += listed
         else:
-            found.pass_over(path.name)
+            found.passed_over.append(path.name)
     return list(
         dict.fromkeys(path.parent.resolve() / path.name if path.name else path.resolve() for path in given)
     )
@@ -168,6 +180,8 @@ def find_pictures(paths: StrPath | Iterable[StrPath]) -> Found:
     Pictures keep the order of ``paths``, and are sorted by name within a folder or archive. Each is named by
     its path below the folder or archive given; single files, by their path below the folder that they share.
     If that would give two pictures one name, all are named below the folder that they all share.
+
+    Returns a `Found`. Raises `InputError` for a folder, archive or list that cannot be read.
     """
     found = Found()
     given = _given_paths([paths] if isinstance(paths, str | os.PathLike) else paths, found)

@@ -17,7 +17,7 @@ from mscfast.common.errors import InputError
 from mscfast.common.files import StrPath
 from mscfast.common.runner import Progress, run_units
 from mscfast.images.limits import MAX_MEGAPIXELS, memory_gate
-from mscfast.images.load import decode_picture
+from mscfast.images.load import decode_picture, reads_as_in_first_release
 from mscfast.images.opening import open_picture
 from mscfast.images.sources import Source, find_pictures
 from mscfast.qip.measuring import measure_picture
@@ -73,8 +73,16 @@ class Batch:
             cause = (
                 str(error) if isinstance(error, InputError) else f"Cannot measure {source.name}: {error!r}"
             )
-            return [source.name, *[math.nan] * len(self.names), "", cause]
+            return self._failed(source, cause)
         return [source.name, *(values[name] for name in self.names), "; ".join(values.notes), ""]
+
+    def _failed(self, source: Source, cause: str) -> list[Any]:
+        return [source.name, *[math.nan] * len(self.names), "", cause]
+
+    def _is_whole(self, source: Source, row: Any) -> bool:
+        """Say whether a stored row that has no checksum has the form of a measured picture's."""
+        kinds = [str, *[float] * len(self.names), str, str]
+        return isinstance(row, list) and [*map(type, row)] == kinds and row[0] == source.name
 
     @contextmanager
     def rows(
@@ -86,7 +94,12 @@ class Batch:
         progress: Progress | None,
     ) -> Iterator[Iterator[list[Any]]]:
         """Measure what the checkpoint lacks, and yield all rows, in order, while it is still held."""
-        with open_checkpoint(checkpoint, self.settings) as saved:
+        named = {source.name: source for source in sources}
+
+        def still_holds(name: str, row: Any) -> bool:
+            return self._is_whole(named[name], row) and reads_as_in_first_release(named[name], self.as_stored)
+
+        with open_checkpoint(checkpoint, self.settings, earlier=["0.1.0"], still_holds=still_holds) as saved:
             yield run_units(
                 self.row,
                 sources,
@@ -94,6 +107,7 @@ class Batch:
                 key=attrgetter("name"),
                 stamp=Source.stamp,
                 is_final=lambda row: not row[-1],
+                lost=lambda source, reason: self._failed(source, f"Cannot measure {source.name}: {reason}."),
                 workers=workers,
                 executor=executor,
                 progress=progress,
@@ -137,7 +151,13 @@ def measure_many(
     -------
     pandas.DataFrame
         A row a picture: ``image``, the properties, ``notes`` and ``error``. A picture that cannot be read has
-        its reason in ``error`` and no values. ``attrs["skipped"]`` counts the files that are not pictures.
+        its reason in ``error`` and no values. ``attrs["skipped"]`` counts the files that are not pictures,
+        and ``attrs["passed_over"]`` names them.
+
+    Raises
+    ------
+    InputError
+        If there is no picture, an argument is wrong, the checkpoint cannot be kept, or the cluster is lost.
 
     Examples
     --------
@@ -160,5 +180,5 @@ def measure_many(
     frame = pd.DataFrame(values, columns=list(batch.names), copy=False)
     images, frame["notes"], frame["error"] = zip(*texts, strict=True)
     frame.insert(0, "image", images)
-    frame.attrs["skipped"] = found.skipped
+    frame.attrs |= {"skipped": found.skipped, "passed_over": found.passed_over}
     return frame
