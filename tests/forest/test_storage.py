@@ -40,6 +40,12 @@ def test_a_saved_forest_comes_back_whole(path):
     assert_array_equal(shap_values(opened, FRAME).values, shap_values(MODEL, FRAME).values)
 
 
+def test_an_open_file_takes_a_forest_too(path):
+    with path.open("wb") as file:
+        save_forest(MODEL, file)
+    assert_array_equal(load_forest(path).predict(FRAME), MODEL.predict(FRAME))
+
+
 def test_only_a_forest_is_replaced(path):
     other = RandomForestRegressor(2, max_features=1.0, random_state=np.random.default_rng(0)).fit(X, Y)
     save_forest(other, path)

@@ -66,3 +66,19 @@ def test_equal_settings_are_scored_once_and_a_small_space_runs_out():
 def test_refusals(loss, space, message):
     with pytest.raises(InputError, match=message):
         bayesian_search(loss, space)
+
+
+def test_estimates_choose_the_finalists_and_the_real_loss_chooses_among_them():
+    scored, noise = [], np.random.default_rng(0)
+
+    def loss(chosen):
+        scored.append(chosen)
+        return bowl(chosen)
+
+    found = bayesian_search(
+        loss, SPACE, n_settings=48, n_random=40, estimate=lambda s: bowl(s) - 9 + noise.normal(0, 0.1), rng=0
+    )
+    assert len(scored) == 6
+    assert found.best == min(scored, key=bowl) == min(found.tried, key=bowl)
+    assert found.least_loss == bowl(found.best)
+    assert found.to_frame()[["guided", "scored"]].sum().tolist() == [8, 6]

@@ -1,23 +1,25 @@
 """Partial dependence, with each row's own curve."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from mscfast.common.checks import Floats, float_array
+from mscfast.common.display import Plotted
 from mscfast.common.errors import InputError
 from mscfast.forest.estimator import RandomForestRegressor, matching_predictors
-from mscfast.forest.inputs import Column, column_index, column_names
+from mscfast.forest.inputs import Column, column_index, column_labels, column_names
 from mscfast.forest.others import as_table, column_of, predict_with
 
 GRID_POINTS = 100
 
 
-@dataclass(frozen=True, eq=False)
-class PartialDependence:
-    """A model's predictions as one column moves and the others stay.
+@dataclass(frozen=True, repr=False, eq=False)
+class PartialDependence(Plotted):
+    """A model's predictions as one column moves and the others stay. ``plot()`` draws the curves.
 
     Attributes
     ----------
@@ -27,11 +29,18 @@ class PartialDependence:
         The mean prediction at each of them.
     individual : array, rows × grid
         Each row's predictions.
+    name : str
+        The column.
     """
 
     grid: Floats
     average: Floats
-    individual: Floats = field(repr=False)
+    individual: Floats
+    name: str = ""
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each value of the ``grid``, with the ``average`` prediction."""
+        return pd.DataFrame({"grid": self.grid, "average": self.average})
 
 
 def _default_grid(values: Floats) -> Floats:
@@ -65,6 +74,16 @@ def partial_dependence(
     workers : int, optional
         Threads for a `RandomForestRegressor`. By default, every CPU.
 
+    Returns
+    -------
+    PartialDependence
+        With the ``grid``, the ``average`` curve and each row's ``individual`` one.
+
+    Raises
+    ------
+    InputError
+        If ``X`` lacks the model's columns or ``feature``, or the grid is empty or not finite.
+
     Examples
     --------
     >>> X = [[1, 0], [2, 0], [3, 0], [4, 0]]
@@ -84,4 +103,5 @@ def partial_dependence(
         individual = model.trees_.curves(values, column, points.astype(np.float32), workers)
     else:
         individual = np.column_stack([predict_with(model, table, {column: point}) for point in points])
-    return PartialDependence(points, individual.mean(axis=0), individual)
+    name = column_labels(column_names(X), table.shape[1])[column]
+    return PartialDependence(points, individual.mean(axis=0), individual, name)

@@ -97,6 +97,16 @@ class RandomForestRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
 
         With ``bootstrap``, weights are the rows' chances of being drawn; without, they weight the squared
         error. A row of weight zero is in no tree.
+
+        Returns
+        -------
+        RandomForestRegressor
+            The forest itself.
+
+        Raises
+        ------
+        InputError
+            If a parameter is out of range, a value is not finite, or the lengths differ.
         """
         try:
             vector = column_or_1d(y, warn=True)
@@ -114,7 +124,8 @@ class RandomForestRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
         """Grow the very forest of ``fit(X[rows], y[rows])``, without copying or sorting the table.
 
         ``y`` and ``sample_weight`` have an entry for each row of the table, and only those of ``rows`` are
-        read. ``rows`` holds positions or is a mask; by default it is every row.
+        read. ``rows`` holds positions or is a mask; by default it is every row. It returns and raises
+        as `fit` does.
         """
         count, columns = _coded(table).shape
         chosen = chosen_rows(rows, count)
@@ -146,13 +157,22 @@ class RandomForestRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
         return float(metric(y[known], self.oob_prediction_[known])) if known.any() else np.nan
 
     def predict(self, X: ArrayLike) -> Floats:
-        """Return the mean of the trees' predictions for each row."""
+        """Return the mean of the trees' predictions for each row.
+
+        Raises
+        ------
+        InputError
+            If ``X`` lacks the forest's columns, or has a value that is not finite.
+        sklearn.exceptions.NotFittedError
+            Before a fit.
+        """
         values = matching_predictors(self, X)
         return self.trees_.predict(values, thread_count(self.n_jobs))
 
     def predict_coded(self, table: CodedTable, rows: ArrayLike | None = None) -> Floats:
         """Return ``predict(X[rows])`` for a coded table, whose values need no second check."""
-        check_is_fitted(self)
+        if not hasattr(self, "trees_"):  # scikit-learn's check takes as long as a small prediction
+            check_is_fitted(self)
         count, columns = _coded(table).shape
         if columns != self.trees_.gains.shape[1]:
             raise InputError(f"The table has {columns} columns, but the forest has {self.n_features_in_}.")

@@ -1,13 +1,15 @@
 """Permutation importance."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from mscfast.common.checks import Floats, Indices, one_of, whole_number
+from mscfast.common.display import Plotted
 from mscfast.common.errors import InputError
 from mscfast.common.seeds import Seed, seed_key, stream
 from mscfast.forest.estimator import RandomForestRegressor, matching_predictors
@@ -17,9 +19,9 @@ from mscfast.forest.others import as_table, column_of, predict_with
 MAX_REPEATS = 100_000
 
 
-@dataclass(frozen=True, eq=False)
-class PermutationImportance:
-    """What shuffling each column, or group of columns, costs a model.
+@dataclass(frozen=True, repr=False, eq=False)
+class PermutationImportance(Plotted):
+    """What shuffling each column, or group of columns, costs a model. ``plot()`` draws it as bars.
 
     Attributes
     ----------
@@ -31,12 +33,14 @@ class PermutationImportance:
         The drop in R², or the rise in MAE.
     shuffles : array, repeats × rows
         In repeat ``r``, row ``i`` took the shuffled columns from row ``shuffles[r, i]``.
+    scoring : {"r2", "mae"}
     """
 
     names: tuple[str, ...]
     baseline: float
-    importances: Floats = field(repr=False)
-    shuffles: NDArray[np.uint32] = field(repr=False)
+    importances: Floats
+    shuffles: NDArray[np.uint32]
+    scoring: str = "r2"
 
     @property
     def importances_mean(self) -> Floats:
@@ -47,6 +51,12 @@ class PermutationImportance:
     def importances_std(self) -> Floats:
         """The standard deviation over repeats."""
         return np.asarray(self.importances.std(axis=1))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each name, with the mean ``importance`` and its ``sd`` over repeats."""
+        return pd.DataFrame(
+            {"importance": self.importances_mean, "sd": self.importances_std}, list(self.names)
+        )
 
 
 def _groups(
@@ -96,6 +106,16 @@ def permutation_importance(
     workers : int, optional
         Threads for a `RandomForestRegressor`. By default, every CPU.
 
+    Returns
+    -------
+    PermutationImportance
+        With ``importances`` (columns or groups × repeats) and ``importances_mean``.
+
+    Raises
+    ------
+    InputError
+        If ``X`` lacks the model's columns, a group names an unknown column, or ``y`` is constant under R².
+
     Examples
     --------
     >>> X = np.random.default_rng(0).random((200, 3))
@@ -129,4 +149,4 @@ def permutation_importance(
             rises[group, repeat] = loss(predict_with(model, table, changes)) - loss(predicted)
     unit = loss(np.full(rows, response.mean())) if squared else rows
     baseline = 1 - loss(predicted) / unit if squared else loss(predicted) / unit
-    return PermutationImportance(names, baseline, rises / unit, shuffles)
+    return PermutationImportance(names, baseline, rises / unit, shuffles, scoring)

@@ -1,19 +1,23 @@
 """SHAP values: how much each column adds to each prediction."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from mscfast.common.checks import Floats
+from mscfast.common.display import Plotted
 from mscfast.common.errors import InputError
 from mscfast.forest.estimator import RandomForestRegressor, matching_predictors
 from mscfast.forest.inputs import Singles, column_labels, column_names
 
 
-@dataclass(frozen=True, eq=False)
-class ShapValues:
+@dataclass(frozen=True, repr=False, eq=False)
+class ShapValues(Plotted):
     """Each prediction, taken apart into a share for each column.
+
+    ``plot()`` draws each column's mean |SHAP|, and ``plot(feature=name)`` one column's dependence plot.
 
     Attributes
     ----------
@@ -29,13 +33,21 @@ class ShapValues:
 
     names: tuple[str, ...]
     base: float
-    values: Floats = field(repr=False)
-    data: Singles = field(repr=False)
+    values: Floats
+    data: Singles
 
     @property
     def mean_absolute(self) -> Floats:
         """Each column's mean |SHAP|, the usual measure of its importance."""
         return np.asarray(np.abs(self.values).mean(axis=0))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the values, with a row for each row that was explained."""
+        return pd.DataFrame(self.values, columns=list(self.names))
+
+    def _display(self) -> list[str | pd.DataFrame]:
+        summary = pd.DataFrame({"mean_absolute": self.mean_absolute}, list(self.names))
+        return [f"SHAP values of {len(self.values):,} rows, from a base of {self.base:.4g}", summary]
 
 
 def shap_values(model: RandomForestRegressor, X: ArrayLike, *, workers: int | None = None) -> ShapValues:

@@ -5,10 +5,11 @@ other members are the arrays of `Trees`, and the out-of-bag predictions if there
 """
 
 import json
+import os
 import zipfile
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
@@ -34,7 +35,7 @@ def _holds_a_forest(path: Path) -> bool:
         return False
 
 
-def save_forest(model: RandomForestRegressor, path: StrPath) -> None:
+def save_forest(model: RandomForestRegressor, path: StrPath | BinaryIO) -> None:
     """Write a fitted forest to a file that `load_forest` opens without running any code.
 
     Of the parameters, a function given as ``oob_score`` is stored as ``True``, and a generator given as
@@ -43,7 +44,7 @@ def save_forest(model: RandomForestRegressor, path: StrPath) -> None:
     Parameters
     ----------
     model : fitted RandomForestRegressor
-    path : str or Path
+    path : str, Path or open binary file
         Usually ends in ``.npz``. A forest that is already there is replaced.
 
     Raises
@@ -55,8 +56,6 @@ def save_forest(model: RandomForestRegressor, path: StrPath) -> None:
         kind = f"{type(model).__module__}.{type(model).__name__}"
         raise InputError(f"save_forest stores a mscfast.forest.RandomForestRegressor, not a {kind}.")
     check_is_fitted(model)
-    if Path(path).is_file() and not _holds_a_forest(Path(path)):
-        raise InputError(f"{path} exists and is not a stored forest. Name another file.")
     parameters = {name: getattr(model, name) for name in RandomForestRegressor().get_params()}
     parameters["oob_score"] = bool(model.oob_score)
     parameters["random_state"] = model.random_state if isinstance(model.random_state, Real) else None
@@ -68,8 +67,14 @@ def save_forest(model: RandomForestRegressor, path: StrPath) -> None:
     }
     arrays = vars(model.trees_) | {"oob_prediction": getattr(model, "oob_prediction_", None)}
     members = {name: array for name, array in arrays.items() if array is not None}
+    members[_HEADER] = np.array(json_text(header))
+    if not isinstance(path, str | os.PathLike):
+        np.savez(path, **members)
+        return
+    if Path(path).is_file() and not _holds_a_forest(Path(path)):
+        raise InputError(f"{path} exists and is not a stored forest. Name another file.")
     with whole_file(path) as draft, draft.open("wb") as file:
-        np.savez(file, **members, **{_HEADER: np.array(json_text(header))})
+        np.savez(file, **members)
 
 
 def _read_members(path: StrPath) -> dict[str, Any]:

@@ -20,6 +20,13 @@ VIEWS: dict[str, dict[str, str]] = {
     # the attribute study
     #
     # forests and statistics
+    "Bootstrap": {"plot": "stats_figures:intervals"},
+    "Overlap": {"plot": "stats_figures:densities"},
+    "PartialDependence": {"plot": "forest_figures:dependence"},
+    "Permutation": {"plot": "stats_figures:null_distribution"},
+    "PermutationImportance": {"plot": "forest_figures:importance"},
+    "Search": {"plot": "forest_figures:search"},
+    "ShapValues": {"plot": "forest_figures:shap"},
     #
     # curation
 }

@@ -7,10 +7,12 @@ which takes longer than all the forests being tuned and holds the GIL meanwhile.
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from math import ceil
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
@@ -19,6 +21,7 @@ from skopt.acquisition import gaussian_ei
 from skopt.space import Categorical, check_dimension
 
 from mscfast.common.checks import Floats, whole_number
+from mscfast.common.display import Plotted
 from mscfast.common.errors import InputError
 from mscfast.common.seeds import Seed, seed_key, stream
 
@@ -28,43 +31,46 @@ SearchSpace: TypeAlias = Mapping[str, Any]
 MAX_SETTINGS = 2048  # a step's cost grows with the cube of the settings tried
 
 _CANDIDATES = 128  # per step: this many anywhere, and as many near the best settings so far
+_LEAST_FINALISTS = 4
 _KERNEL_LASTS = 16  # steps between two fits of the kernel's length scales and noise
 
 
-@dataclass(frozen=True)
-class Search:
-    """What a search tried, and what it found.
+@dataclass(frozen=True, repr=False, eq=False)
+class Search(Plotted):
+    """What a search tried, and what it found. ``plot`` draws the loss at each step.
 
     Attributes
     ----------
     tried : tuple of dict
         The distinct settings, in the order in which they were tried.
     losses : array
-        The loss of each.
+        The loss of each, or its estimate.
     n_random : int
         How many of them, from the first on, were drawn at random. The Gaussian process chose the others.
+    scored : array of bool
+        Which losses are real. That is all of them, unless the search was given an ``estimate``.
     """
 
     tried: tuple[Hyperparameters, ...]
     losses: Floats
     n_random: int
+    scored: NDArray[np.bool_]
 
     @property
     def best(self) -> Hyperparameters:
-        """The settings with the least loss."""
-        return self.tried[int(np.argmin(self.losses))]
+        """The settings with the least real loss."""
+        return self.tried[int(np.argmin(np.where(self.scored, self.losses, np.inf)))]
 
     @property
     def least_loss(self) -> float:
         """The loss of the best settings."""
-        return float(self.losses.min())
+        return float(self.losses[self.scored].min())
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a row for each step: its settings, its ``loss``, and whether it was ``guided``."""
+        """Return a row a step: its settings, its ``loss``, and whether it was ``guided`` and ``scored``."""
         guided = np.arange(len(self.tried)) >= self.n_random
-        return pd.concat(
-            [pd.DataFrame(self.tried), pd.DataFrame({"loss": self.losses, "guided": guided})], axis=1
-        )
+        steps = pd.DataFrame({"loss": self.losses, "guided": guided, "scored": self.scored})
+        return pd.concat([pd.DataFrame(self.tried), steps], axis=1)
 
 
 def bayesian_search(
@@ -75,6 +81,7 @@ def bayesian_search(
     n_random: int = 24,
     canonical: Callable[[Hyperparameters], Hyperparameters] = dict,
     cost: Callable[[Hyperparameters], float] = lambda _settings: 1.0,
+    estimate: Callable[[Hyperparameters], float] | None = None,
     rng: Seed = None,
 ) -> Search:
     """Minimise ``loss``: first over random settings, then where a Gaussian process expects most gain.
@@ -92,6 +99,9 @@ def bayesian_search(
         Maps all settings that have the same effect to one of them, so that only that one is tried.
     cost : callable
         How long ``loss`` takes with given settings, in any unit. Each step seeks most gain for its cost.
+    estimate : callable, optional
+        A quick estimate of ``loss``. The search then runs on the estimates, and ``loss`` decides among the
+        eighth of the settings, and at least four, that the Gaussian process then ranks best.
     rng : int or Generator, optional
         The seed.
 
@@ -122,9 +132,7 @@ def bayesian_search(
     def score(points: Iterable[tuple[Any, ...]]) -> None:
         for point in points:
             tried.append(point)
-            losses.append(float(loss(cube.settings(point))))
-            if not np.isfinite(losses[-1]):
-                raise InputError(f"The loss is {losses[-1]} with the settings {cube.settings(point)}.")
+            losses.append(_finite(estimate or loss, cube.settings(point)))
 
     score(prior.points(generator.random((2 * n_random, len(space))), without=tried)[:n_random])
     n_random = len(tried)
@@ -138,7 +146,21 @@ def bayesian_search(
         surrogate.learn(known, np.array(losses), refit_kernel=step % _KERNEL_LASTS == 0)
         costs = [cost(cube.settings(point)) for point in candidates]
         score([candidates[np.argmax(surrogate.expected_gains(cube.positions(candidates)) / costs)]])
-    return Search(tuple(map(cube.settings, tried)), np.array(losses), n_random)
+    scored = np.full(len(tried), estimate is None)
+    if estimate is not None:
+        known = cube.positions(tried)
+        surrogate.learn(known, np.array(losses), refit_kernel=True)
+        ranking = np.argsort(surrogate.smoothed(known), kind="stable")
+        for place in ranking[: max(_LEAST_FINALISTS, ceil(len(tried) / 8))]:
+            losses[place], scored[place] = _finite(loss, cube.settings(tried[place])), True
+    return Search(tuple(map(cube.settings, tried)), np.array(losses), n_random, scored)
+
+
+def _finite(loss: Callable[[Hyperparameters], float], settings: Hyperparameters) -> float:
+    value = float(loss(settings))
+    if not np.isfinite(value):
+        raise InputError(f"The loss is {value} with the settings {settings}.")
+    return value
 
 
 class _Choices:
@@ -241,6 +263,10 @@ class _Surrogate:
             objective, kernel.theta, jac=True, bounds=kernel.bounds, options={"maxfun": 12, "ftol": 1e-3}
         ).x
         self._process.kernel, self._process.alpha = kernel.k1, kernel.k2.noise_level
+
+    def smoothed(self, positions: Floats) -> Floats:
+        """Return what the losses would be without their noise, on a scale that keeps their order."""
+        return np.asarray(self._process.predict(positions))
 
     def expected_gains(self, positions: Floats) -> Floats:
         return np.asarray(gaussian_ei(positions, self._process, y_opt=self._least, xi=0.0))

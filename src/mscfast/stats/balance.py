@@ -59,6 +59,11 @@ def bootstrap_balance(
     Bootstrap
         With the names ``cv`` and ``jsd``.
 
+    Raises
+    ------
+    InputError
+        If there are no scores, or one lies outside ``scale``.
+
     References
     ----------
     Penacchio, Javed, Raducanu, Otazu and Parraga, "The Minimum Semantic Content (MSC) Dataset", Figure 5.

@@ -61,6 +61,16 @@ def bin_counts(scores: ArrayLike, *, bins: int = 25, scale: Scale = None) -> tup
     ``scale`` is the (lowest, highest) that the bins cover, by default the range of the scores. A score
     outside it is an error, and NaN is dropped.
 
+    Returns
+    -------
+    counts : ndarray of length ``bins``
+    edges : ndarray of length ``bins + 1``
+
+    Raises
+    ------
+    InputError
+        If there are no scores, one lies outside ``scale``, or all are equal and there is no ``scale``.
+
     Examples
     --------
     >>> from mscfast.stats import bin_counts
@@ -90,6 +100,11 @@ def usable_range(
     DataFrame
         A row for each ``min_count``: the run's length ``bins``, its ends ``low`` and ``high`` on the scale
         (NaN if no bin is full enough), and the ``n`` scores in it. Of equally long runs, the fullest counts.
+
+    Raises
+    ------
+    InputError
+        As `bin_counts` does, and if a ``min_count`` is not a whole number from 1 up.
 
     References
     ----------

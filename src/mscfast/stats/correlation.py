@@ -130,6 +130,12 @@ def bootstrap_spearman(
     Returns
     -------
     Bootstrap
+        With ``estimate``, ``low`` and ``high`` for each column, and the ``distribution`` of the resamples.
+
+    Raises
+    ------
+    InputError
+        If the arguments' rows do not pair up, or fewer than two rows have a score.
 
     References
     ----------
@@ -185,6 +191,12 @@ def balanced_spearman(
     Returns
     -------
     Bootstrap
+        With ``estimate``, ``low`` and ``high`` for each column, and the ``distribution`` of the resamples.
+
+    Raises
+    ------
+    InputError
+        As `bootstrap_spearman` does, and if a score lies outside ``scale`` or no bin has ``min_count`` rows.
 
     References
     ----------

@@ -27,6 +27,8 @@ class Curves(NamedTuple):
 class Overlap(ByColumn):
     """The likeness of two samples in each of m columns.
 
+    ``plot()`` draws the overlaps, and ``plot(column=name)`` the two densities of one column.
+
     Attributes
     ----------
     names : tuple of str
@@ -100,6 +102,12 @@ def density_overlap(a: ArrayLike, b: ArrayLike) -> Overlap:
     Returns
     -------
     Overlap
+        With an ``overlap`` and a ``divergence`` for each column.
+
+    Raises
+    ------
+    InputError
+        If the samples have different columns, or a value is infinite or not a number.
 
     References
     ----------

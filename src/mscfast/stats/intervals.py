@@ -21,7 +21,7 @@ def confidence_level(confidence: float) -> float:
 
 @dataclass(repr=False, eq=False)
 class Bootstrap(ByColumn):
-    """Estimates of m statistics, their resampled values and their intervals.
+    """Estimates of m statistics, their resampled values and their intervals, which ``plot()`` draws.
 
     Attributes
     ----------
@@ -98,6 +98,16 @@ def difference(a: Bootstrap, b: Bootstrap, *, paired: bool, strength: bool = Fal
         choose among the rows. False if the sets are independent; any seeds will do.
     strength : bool
         Compare absolute values, to ask which correlation is the stronger.
+
+    Returns
+    -------
+    Bootstrap
+
+    Raises
+    ------
+    InputError
+        If the results share no name, differ in their number of resamples, or are ``paired`` but come from
+        different draws.
 
     Examples
     --------

@@ -64,6 +64,12 @@ def permutation_spearman(
     Returns
     -------
     Permutation
+        With ``estimate``, ``pvalue`` and ``adjusted_pvalue`` for each column.
+
+    Raises
+    ------
+    InputError
+        If the rows of ``x`` and ``y`` do not pair up, or fewer than two have a score.
 
     References
     ----------
@@ -139,6 +145,12 @@ def permutation_two_sample(
     Returns
     -------
     Permutation
+        With ``estimate``, ``pvalue`` and ``adjusted_pvalue`` for each column.
+
+    Raises
+    ------
+    InputError
+        If the samples have different columns, or a mean is asked of infinite values.
 
     Examples
     --------

@@ -18,6 +18,8 @@ _TIE = 1e-13
 class Permutation(ByColumn):
     """Permutation tests of m columns.
 
+    ``plot()`` draws the estimates against their permutations, and ``plot(column=name)`` one histogram.
+
     Attributes
     ----------
     names : tuple of str
@@ -69,6 +71,16 @@ def permutation_pvalues(
 
 def holm(pvalues: ArrayLike) -> Floats:
     """Adjust p-values for several tests by Holm's step-down method. NaN stays, and counts as no test.
+
+    Returns
+    -------
+    ndarray
+        The adjusted p-values, in the order given.
+
+    Raises
+    ------
+    InputError
+        If a p-value lies outside 0 to 1.
 
     References
     ----------

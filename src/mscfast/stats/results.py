@@ -3,13 +3,13 @@
 from abc import abstractmethod
 from typing import TYPE_CHECKING, ClassVar
 
-from mscfast.common.display import Displayed
+from mscfast.common.display import Plotted
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class ByColumn(Displayed):
+class ByColumn(Plotted):
     """A result whose attributes ``_FIGURES`` have one entry for each of its ``names``."""
 
     _FIGURES: ClassVar[tuple[str, ...]]
