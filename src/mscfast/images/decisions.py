@@ -7,8 +7,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from mscfast.common.errors import InputError, listing
+from mscfast.data import join_names
 from mscfast.images.sources import Source
-from mscfast.tables import Table, TableLike, join_names, read_table
+from mscfast.tables import Table, TableLike, read_table
 
 DECISIONS_FILE = "decisions.csv"
 PICTURES_FILE = "pictures.csv"
