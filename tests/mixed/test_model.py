@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from mscfast import InputError
 from mscfast.common.blas import single_blas
-from mscfast.mixed import equations, fit_mixed, likelihood_ratio_test
+from mscfast.mixed import fit_mixed, likelihood_ratio_test
 from mscfast.reference import mixed as reference
 
 TERMS = ["rater", "item", "rater:style"]
@@ -73,19 +73,6 @@ def test_any_design_ends_at_a_maximum(seed, levels, dtype, reml):
     assert model.log_likelihood == pytest.approx(likelihood(ratios), abs=1e-6)
     for nudge in np.vstack([np.eye(len(terms)), -np.eye(len(terms))]) * (ratios + 0.01) / 100:
         assert likelihood(np.maximum(ratios + nudge, 0)) <= model.log_likelihood + 1e-6
-
-
-def test_sparse_equations_equal_dense_ones():
-    rng = np.random.default_rng(0)
-    pupil = np.repeat(np.arange(150), 2)
-    terms = [pupil // 15, pupil, rng.permutation(300) % 40, pupil // 3]
-    system = equations.Equations(terms)
-    z, scale, sides = system.z.toarray(), rng.random(system.n_levels), rng.normal(size=(system.n_levels, 2))
-    matrix = scale[:, None] * (z.T @ z) * scale + np.eye(system.n_levels)
-    assert system.factorise(scale) == pytest.approx(np.linalg.slogdet(matrix)[1])
-    assert_allclose(system.overlap(sides), z.T @ z @ sides)
-    assert_allclose(system.solve(sides), np.linalg.solve(matrix, sides))
-    assert_allclose(system.inverse_diagonal(), np.linalg.inv(matrix).diagonal())
 
 
 @pytest.mark.parametrize("spread", [0, 1, 1e4])
@@ -225,9 +212,3 @@ def test_bad_input_is_named(ratings, changes, message):
     )
     with pytest.raises(InputError, match=message):
         fit_mixed(**{"data": table, "response": "y", "random": ["rater"], **changes})
-
-
-def test_too_many_crossed_levels_are_refused(ratings, monkeypatch):
-    monkeypatch.setattr(equations, "MAX_DENSE", 10)
-    with pytest.raises(InputError, match="limit is 10"):
-        fit_mixed(ratings, response="y", random=TERMS)

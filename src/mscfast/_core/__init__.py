@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from . import cpu as cpu
     from . import edges as edges
     from . import elimination as elimination
+    from . import fill_pattern as fill_pattern
     from . import fit as fit
     from . import forest_codes as forest_codes
     from . import forest_grow as forest_grow
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from . import gradients as gradients
     from . import palette as palette
     from . import pixels as pixels
+    from . import random_rows as random_rows
     from . import recolour as recolour
     from . import resize as resize
     from . import rings as rings

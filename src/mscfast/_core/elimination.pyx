@@ -1,180 +1,312 @@
-"""The sparse part of the factorisation L D Lᵀ of a mixed model's equations, its solves and its inverse.
+"""The sparse part of the factorisation L Lᵀ of a mixed model's equations, its solves and its inverse.
 
-Columns before `n_sparse` keep only their pattern: column j has the rows `rows[starts[j]:starts[j + 1]]`,
-itself first. The other columns fill in, and follow in the same array of values as one square block in Fortran
-order, which LAPACK handles. Only the lower triangle is kept.
+A level with d effects is a node of d columns, which share their rows. `mixed.pattern.Pattern` says where each
+entry lies. A node's columns form a panel in Fortran order, whose top square holds the inverse of its own
+factor. Columns after the last panel fill in, and follow as one square block, which LAPACK handles. Where a
+column is too short for an update, the update is dropped: that is how the iterative solver leaves out the fill.
 """
 
-from libc.math cimport log
-from libc.stdlib cimport qsort
-from libc.string cimport memset
+from libc.math cimport log, sqrt, INFINITY
+from libc.string cimport memcpy, memset
+from scipy.linalg.cython_blas cimport dgemm, dsymm, dsyrk, dtrmm
+from scipy.linalg.cython_lapack cimport dpotrf, dtrtri
 
 import numpy as np
 
-# Work on a dense column is about 50 times cheaper for each entry, and there are count² entries.
-cdef enum:
-    DENSE_RATIO = 7
-
+ctypedef Py_ssize_t Index
 
 ctypedef struct Layout:
-    const Py_ssize_t* starts
-    const Py_ssize_t* rows
-    Py_ssize_t n_sparse
-    Py_ssize_t n_dense
+    const Index* first
+    const Index* rows
+    const Index* begin
+    const Index* length
+    const Index* at
+    Index n_panels
+    Index n_sparse
 
 
-cdef int compare(const void* a, const void* b) noexcept nogil:
-    return ((<const Py_ssize_t*>a)[0] > (<const Py_ssize_t*>b)[0]) - (
-        (<const Py_ssize_t*>a)[0] < (<const Py_ssize_t*>b)[0]
+ctypedef struct Panel:
+    Index column
+    int width
+    int height
+    int below
+    const Index* rows  # below its own
+    double* top
+    double* rest
+
+
+cdef const Index* address(const Index[::1] array):
+    return &array[0]
+
+
+cdef Layout layout_of(pattern):
+    cdef const Index* first = address(pattern.first)
+    cdef Index n_panels = len(pattern.first) - 1
+    return Layout(
+        first, address(pattern.rows), address(pattern.begin), address(pattern.length), address(pattern.at),
+        n_panels, first[n_panels],
     )
 
 
-def pattern(const Py_ssize_t[::1] a_starts, const Py_ssize_t[::1] a_rows, Py_ssize_t most_entries):
-    """Return `starts` and `rows` of the factor, for the lower triangle of a matrix with a full diagonal."""
-    cdef Py_ssize_t n = a_starts.shape[0] - 1, j = 0, k, child, row, end = 0, count
-    cdef Py_ssize_t[::1] starts = np.zeros(n + 1, np.intp), rows = np.empty(a_rows.shape[0] + n, np.intp)
-    cdef Py_ssize_t[::1] seen_in = np.full(n, -1, np.intp)
-    cdef Py_ssize_t[::1] first_child = np.full(n, -1, np.intp), sibling = np.empty(n, np.intp)
-    while j < n and end < most_entries:
-        if end + n > rows.shape[0]:
-            rows = np.resize(rows, 2 * rows.shape[0])
-        for k in range(a_starts[j], a_starts[j + 1]):
-            rows[end] = a_rows[k]
-            seen_in[a_rows[k]] = j
-            end += 1
-        child = first_child[j]
-        while child >= 0:
-            for k in range(starts[child] + 1, starts[child + 1]):
-                row = rows[k]
-                if seen_in[row] != j:
-                    rows[end] = row
-                    seen_in[row] = j
-                    end += 1
-            child = sibling[child]
-        count = end - starts[j]
-        if DENSE_RATIO * count > n - j:
-            break
-        if count > a_starts[j + 1] - a_starts[j]:
-            qsort(&rows[starts[j]], count, sizeof(Py_ssize_t), compare)
-        if count > 1:
-            row = rows[starts[j] + 1]
-            sibling[j], first_child[row] = first_child[row], j
-        j += 1
-        starts[j] = end
-    return np.array(starts[:j + 1]), np.array(rows[:starts[j] + 1])
+cdef inline Panel panel_of(const Layout* layout, const double* values, Index node) noexcept nogil:
+    cdef Index column = layout.first[node]
+    cdef int width = layout.first[node + 1] - column, height = layout.length[column]
+    cdef double* top = <double*>values + layout.at[column]
+    return Panel(column, width, height, height - width, layout.rows + layout.begin[column] + width, top, top + width)
 
 
-cdef Layout layout_of(const Py_ssize_t[::1] starts, const Py_ssize_t[::1] rows, Py_ssize_t n):
-    return Layout(&starts[0], &rows[0], starts.shape[0] - 1, n - starts.shape[0] + 1)
-
-
-cdef inline const Py_ssize_t* locate(
-    const Layout* layout, const Py_ssize_t* wanted, Py_ssize_t count, Py_ssize_t* found, Py_ssize_t* base
+cdef inline const Index* locate(
+    const Layout* layout, const Index* wanted, Index* count, Index* found, Index* base
 ) noexcept nogil:
     """Find rising rows in the column of the first of them: row k is at `base + returned[k]`."""
-    cdef Py_ssize_t column = wanted[0], place, k
+    cdef Index column = wanted[0], place = 0, k
     if column >= layout.n_sparse:
-        place = layout.starts[layout.n_sparse] + (column - layout.n_sparse) * layout.n_dense
-        base[0] = place - layout.n_sparse
+        base[0] = layout.at[column] - column
         return wanted
-    base[0] = 0
-    place = layout.starts[column]
-    for k in range(count):
-        while layout.rows[place] != wanted[k]:
+    cdef const Index* rows = layout.rows + layout.begin[column]
+    base[0], count[0] = layout.at[column], min(count[0], layout.length[column])
+    for k in range(count[0]):
+        while rows[place] != wanted[k]:
             place += 1
         found[k] = place
     return found
 
 
-def factor(
-    const Py_ssize_t[::1] a_starts, const Py_ssize_t[::1] a_rows, const double[::1] a_values,
-    const double[::1] scale, const Py_ssize_t[::1] starts, const Py_ssize_t[::1] rows, double[::1] values,
-):
-    """Eliminate the sparse columns of `scale A scale + I`, and return the logarithm of their pivots' product.
+cdef inline void subtract(
+    double* target, const Index* places, Index count, double times, const double* source
+) noexcept nogil:
+    cdef Index i
+    if places[count - 1] - places[0] == count - 1:
+        target += places[0]
+        for i in range(count):
+            target[i] -= times * source[i]
+    else:
+        for i in range(count):
+            target[places[i]] -= times * source[i]
 
-    The dense block is left holding what remains to be factorised.
-    """
-    cdef Py_ssize_t n = scale.shape[0], j, k, i, first, count, base
-    cdef Layout layout = layout_of(starts, rows, n)
-    cdef Py_ssize_t[::1] found = np.empty(n, np.intp)
-    cdef const Py_ssize_t* places
-    cdef double pivot, multiplier, logarithm = 0
-    with nogil:
-        memset(&values[0], 0, values.shape[0] * sizeof(double))
-        for j in range(n):
-            first, count = a_starts[j], a_starts[j + 1] - a_starts[j]
-            places = locate(&layout, &a_rows[first], count, &found[0], &base)
-            for k in range(count):
-                values[base + places[k]] = scale[j] * a_values[first + k] * scale[a_rows[first + k]]
-            values[base + places[0]] += 1
-        for j in range(layout.n_sparse):
-            pivot = values[starts[j]]
-            logarithm += log(pivot)
-            for k in range(starts[j] + 1, starts[j + 1]):
-                count = starts[j + 1] - k
-                places = locate(&layout, &rows[k], count, &found[0], &base)
-                multiplier = values[k] / pivot
-                for i in range(count):
-                    values[base + places[i]] -= multiplier * values[k + i]
-                values[k] = multiplier
+
+cdef inline void product(
+    char* turn_a, char* turn_b, int m, int n, int k, double alpha, const double* a, int lda, const double* b,
+    int ldb, double beta, double* c, int ldc,
+) noexcept nogil:
+    dgemm(turn_a, turn_b, &m, &n, &k, &alpha, <double*>a, &lda, <double*>b, &ldb, &beta, c, &ldc)
+
+
+cdef inline void by_triangle(const Panel* p, char* turn, int count, double* matrix, int stride) noexcept nogil:
+    """Multiply `count` rows of a Fortran matrix from the right by the top of a panel, or its transpose."""
+    cdef double one = 1
+    cdef int i
+    if p.width == 1:
+        one = p.top[0]
+        for i in range(count):
+            matrix[i] *= one
+    else:
+        dtrmm("R", "L", turn, "N", &count, <int*>&p.width, &one, p.top, <int*>&p.height, matrix, &stride)
+
+
+cdef inline double invert_top(const Panel* p) noexcept nogil:
+    """Replace the top of a panel with the inverse of its Cholesky factor, and return its log determinant."""
+    cdef double logarithm = 0
+    cdef int failed, c
+    if p.width == 1:
+        logarithm = log(p.top[0]) if p.top[0] > 0 else INFINITY
+        p.top[0] = 1 / sqrt(p.top[0])
+        return logarithm
+    dpotrf("L", <int*>&p.width, p.top, <int*>&p.height, &failed)
+    if failed:
+        return INFINITY
+    for c in range(p.width):
+        logarithm += 2 * log(p.top[c * (p.height + 1)])
+    dtrtri("L", "N", <int*>&p.width, p.top, <int*>&p.height, &failed)
     return logarithm
 
 
-def solve_down(
-    const Py_ssize_t[::1] starts, const Py_ssize_t[::1] rows, const double[::1] values, double[:, ::1] sides
-):
-    """Apply the inverse of L D, in its sparse columns, to right-hand sides."""
-    cdef Py_ssize_t j, k, side, row
-    cdef double multiplier
+def factor(pattern, double[::1] values):
+    """Eliminate the panels, and return the logarithm of their determinant: infinite if rounding wins.
+
+    The dense block is left holding what remains to be factorised.
+    """
+    cdef Layout layout = layout_of(pattern)
+    cdef Index[::1] found = np.empty(pattern.tallest, np.intp)
+    cdef double[::1] tile = np.empty(pattern.tile + 1)
+    cdef bint tiled = pattern.tile > 0
+    cdef Index node, k, c, count, base
+    cdef const Index* places
+    cdef const double* source
+    cdef double logarithm = 0, one = 1, zero = 0
+    cdef Panel p
     with nogil:
-        for j in range(starts.shape[0] - 1):
-            for k in range(starts[j] + 1, starts[j + 1]):
-                row, multiplier = rows[k], values[k]
-                for side in range(sides.shape[1]):
-                    sides[row, side] -= multiplier * sides[j, side]
-            multiplier = 1 / values[starts[j]]
-            for side in range(sides.shape[1]):
-                sides[j, side] *= multiplier
+        for node in range(layout.n_panels):
+            p = panel_of(&layout, &values[0], node)
+            logarithm += invert_top(&p)
+            if p.below == 0:
+                continue
+            by_triangle(&p, "T", p.below, p.rest, p.height)
+            if tiled and p.width > 1:
+                dsyrk("L", "N", &p.below, &p.width, &one, p.rest, &p.height, &zero, &tile[0], &p.below)
+            for k in range(p.below):
+                count = p.below - k
+                places = locate(&layout, p.rows + k, &count, &found[0], &base)
+                if tiled and p.width > 1:
+                    subtract(&values[0] + base, places, count, 1, &tile[k * (p.below + 1)])
+                else:
+                    for c in range(p.width):
+                        source = p.rest + c * p.height + k
+                        subtract(&values[0] + base, places, count, source[0], source)
+    return logarithm
 
 
-def solve_up(
-    const Py_ssize_t[::1] starts, const Py_ssize_t[::1] rows, const double[::1] values, double[:, ::1] sides
-):
-    """Apply the inverse of Lᵀ, in its sparse columns, to right-hand sides."""
-    cdef Py_ssize_t j, k, side, row
-    cdef double multiplier
+cdef inline void collect(
+    const Panel* p, Index skip, const double* sides, int m, double sign, double* own, double* scratch
+) noexcept nogil:
+    """Add to `own` the panel's rows from `skip` on, transposed, times the same rows of `sides`."""
+    cdef Index k, s
+    cdef const double* row
+    cdef double times, total = 0
+    if p.width > 1:
+        for k in range(skip, p.below):
+            memcpy(scratch + (k - skip) * m, sides + p.rows[k] * m, m * sizeof(double))
+        product("N", "N", m, p.width, p.below - skip, sign, scratch, m, p.rest + skip, p.height, 1, own, m)
+    elif m == 1:
+        for k in range(skip, p.below):
+            total += p.rest[k] * sides[p.rows[k]]
+        own[0] += sign * total
+    else:
+        for k in range(skip, p.below):
+            row, times = sides + p.rows[k] * m, sign * p.rest[k]
+            for s in range(m):
+                own[s] += times * row[s]
+
+
+cdef inline void spread(
+    const Panel* p, Index skip, const double* own, int m, double* sides, double* scratch
+) noexcept nogil:
+    """Take the panel's rows from `skip` on, times `own`, from the same rows of `sides`."""
+    cdef Index k, s
+    cdef double* row
+    cdef const double* source = own
+    cdef double times = 1
+    if p.width > 1:
+        product("N", "T", m, p.below - skip, p.width, 1, own, m, p.rest + skip, p.height, 0, scratch, m)
+    for k in range(skip, p.below):
+        row = sides + p.rows[k] * m
+        if p.width > 1:
+            source = scratch + (k - skip) * m
+        else:
+            times = p.rest[k]
+        for s in range(m):
+            row[s] -= times * source[s]
+
+
+def solve_down(pattern, const double[::1] values, double[:, ::1] sides, Index start=0):
+    """Apply the inverse of L, in the panels from `start` on, to a column of right-hand sides each."""
+    cdef Layout layout = layout_of(pattern)
+    cdef int m = sides.shape[1]
+    cdef double[::1] scratch = np.empty(pattern.tallest * m)
+    cdef Index node
+    cdef Panel p
     with nogil:
-        for j in range(starts.shape[0] - 2, -1, -1):
-            for k in range(starts[j] + 1, starts[j + 1]):
-                row, multiplier = rows[k], values[k]
-                for side in range(sides.shape[1]):
-                    sides[j, side] -= multiplier * sides[row, side]
+        for node in range(start, layout.n_panels):
+            p = panel_of(&layout, &values[0], node)
+            by_triangle(&p, "T", m, &sides[p.column, 0], m)
+            spread(&p, 0, &sides[p.column, 0], m, &sides[0, 0], &scratch[0])
 
 
-def invert(const Py_ssize_t[::1] starts, const Py_ssize_t[::1] rows, double[::1] values, Py_ssize_t n):
-    """Replace the sparse columns with the inverse matrix's entries, once the dense block holds its own.
+def solve_up(pattern, const double[::1] values, double[:, ::1] sides, Index start=0):
+    """Apply the inverse of Lᵀ, in the panels from `start` on, to a column of right-hand sides each."""
+    cdef Layout layout = layout_of(pattern)
+    cdef int m = sides.shape[1]
+    cdef double[::1] scratch = np.empty(pattern.tallest * m)
+    cdef Index node
+    cdef Panel p
+    with nogil:
+        for node in range(layout.n_panels - 1, start - 1, -1):
+            p = panel_of(&layout, &values[0], node)
+            collect(&p, 0, &sides[0, 0], m, -1, &sides[p.column, 0], &scratch[0])
+            by_triangle(&p, "N", m, &sides[p.column, 0], m)
+
+
+def subtract_fill(pattern, const double[::1] values, Index stop, const double[:, ::1] sides, double[:, ::1] out):
+    """Take from `out` what the first `stop` panels would fill in among the later columns, times `sides`."""
+    cdef Layout layout = layout_of(pattern)
+    cdef int m = sides.shape[1]
+    cdef double[:, ::1] scratch = np.empty((2, pattern.tallest * m))
+    cdef Index node, skip
+    cdef Panel p
+    with nogil:
+        for node in range(stop):
+            p = panel_of(&layout, &values[0], node)
+            skip = 0
+            while skip < p.below and p.rows[skip] < layout.first[stop]:
+                skip += 1
+            memset(&scratch[1, 0], 0, p.width * m * sizeof(double))
+            collect(&p, skip, &sides[0, 0], m, 1, &scratch[1, 0], &scratch[0, 0])
+            spread(&p, skip, &scratch[1, 0], m, &out[0, 0], &scratch[0, 0])
+
+
+cdef inline void times_inverse(
+    const Layout* layout, const double* values, const Panel* p, Index* found, double* tile, double* out
+) noexcept nogil:
+    """Write the inverse's entries among the panel's lower rows, times those rows, negated."""
+    cdef Index k, c, i, count, base
+    cdef const Index* places
+    cdef const double* source
+    cdef double* target
+    cdef double entry, total, minus = -1, zero = 0
+    memset(out, 0, p.below * p.width * sizeof(double))
+    for k in range(p.below):
+        count = p.below - k
+        places = locate(layout, p.rows + k, &count, found, &base)
+        if tile:
+            target = tile + k * (p.below + 1)
+            for i in range(count):
+                target[i] = values[base + places[i]]
+            continue
+        for c in range(p.width):
+            source, target = p.rest + c * p.height + k, out + c * p.below + k
+            total = values[base + places[0]] * source[0]
+            for i in range(1, count):
+                entry = values[base + places[i]]
+                total += entry * source[i]
+                target[i] -= entry * source[0]
+            target[0] -= total
+    if tile and p.below:
+        dsymm(
+            "L", "L", <int*>&p.below, <int*>&p.width, &minus, tile, <int*>&p.below, p.rest, <int*>&p.height,
+            &zero, out, <int*>&p.below,
+        )
+
+
+def invert(pattern, double[::1] values):
+    """Replace the panels with the inverse matrix's entries, once the dense block holds its own.
 
     By Takahashi's equations, a column of the inverse needs only later entries within the same pattern.
     """
-    cdef Layout layout = layout_of(starts, rows, n)
-    cdef Py_ssize_t[::1] found = np.empty(n, np.intp)
-    cdef double[::1] column = np.empty(n)
-    cdef const Py_ssize_t* places
-    cdef Py_ssize_t j, k, i, first, count, base
-    cdef double entry, total, multiplier, diagonal
+    cdef Layout layout = layout_of(pattern)
+    cdef Index[::1] found = np.empty(pattern.tallest, np.intp)
+    cdef double[::1] tile = np.empty(pattern.tile + 1)
+    cdef double[:, ::1] scratch = np.empty((2, pattern.tallest * pattern.widest))
+    cdef double* lower = &scratch[0, 0]
+    cdef double* square = &scratch[1, 0]
+    cdef bint tiled = pattern.tile > 0
+    cdef Index node, c, k
+    cdef Panel p
     with nogil:
-        for j in range(layout.n_sparse - 1, -1, -1):
-            first, count = starts[j] + 1, starts[j + 1] - starts[j] - 1
-            memset(&column[0], 0, count * sizeof(double))
-            diagonal = 1 / values[first - 1]
-            for k in range(count):
-                places = locate(&layout, &rows[first + k], count - k, &found[0], &base)
-                multiplier = values[first + k]
-                total = column[k] + values[base + places[0]] * multiplier
-                for i in range(1, count - k):
-                    entry = values[base + places[i]]
-                    total += entry * values[first + k + i]
-                    column[k + i] += entry * multiplier
-                diagonal += multiplier * total
-                values[first + k] = -total
-            values[first - 1] = diagonal
+        for node in range(layout.n_panels - 1, -1, -1):
+            p = panel_of(&layout, &values[0], node)
+            by_triangle(&p, "N", p.below, p.rest, p.height)
+            times_inverse(&layout, &values[0], &p, &found[0], &tile[0] if tiled and p.width > 1 else NULL, lower)
+            if p.width == 1:
+                p.top[0] *= p.top[0]
+                for k in range(p.below):
+                    p.top[0] -= p.rest[k] * lower[k]
+                    p.rest[k] = lower[k]
+                continue
+            product("T", "N", p.width, p.width, p.width, 1, p.top, p.height, p.top, p.height, 0, square, p.width)
+            product(
+                "T", "N", p.width, p.width, p.below, -1, p.rest, p.height, lower, max(p.below, 1), 1, square,
+                p.width,
+            )
+            for c in range(p.width):
+                memcpy(p.top + c * p.height, square + c * p.width, p.width * sizeof(double))
+                memcpy(p.rest + c * p.height, lower + c * p.below, p.below * sizeof(double))

@@ -3,7 +3,9 @@
 # The value is the widest set that measures faster than the one below it.
 kernels = {
   'cpu': 'baseline',
-  'elimination': 'baseline',
+  'elimination': 'avx2',
+  'fill_pattern': 'baseline',
+  'random_rows': 'avx2',
   'blur': 'avx512',
   'palette': 'avx512',
   'pixels': 'avx2',

@@ -1,5 +1,11 @@
+from .bootstrap import ModelBootstrap as ModelBootstrap
+from .bootstrap import parametric_bootstrap as parametric_bootstrap
 from .comparison import LikelihoodRatio as LikelihoodRatio
 from .comparison import likelihood_ratio_test as likelihood_ratio_test
+from .fitting import fit_mixed as fit_mixed
 from .forest import MixedForestRegressor as MixedForestRegressor
+from .formula import quoted as quoted
 from .model import MixedModel as MixedModel
-from .model import fit_mixed as fit_mixed
+from .ordinal import OrdinalModel as OrdinalModel
+from .power import PowerCurve as PowerCurve
+from .power import power_curve as power_curve

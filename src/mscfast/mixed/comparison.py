@@ -1,19 +1,22 @@
 """The likelihood-ratio test between two nested models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
 from mscfast.common.blas import single_blas
-from mscfast.common.display import Displayed
+from mscfast.common.checks import Floats, Indices
+from mscfast.common.display import Result
 from mscfast.common.errors import InputError
-from mscfast.mixed.model import Design, MixedModel, fit_design
+from mscfast.mixed.design import Design
+from mscfast.mixed.fit import equations_of, solve
+from mscfast.mixed.model import MixedModel
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class LikelihoodRatio(Displayed):
+class LikelihoodRatio(Result):
     """A likelihood-ratio test: ``chi2`` on ``df`` degrees of freedom, its ``pvalue``, and both ML fits."""
 
     chi2: float
@@ -40,11 +43,37 @@ class LikelihoodRatio(Displayed):
         ]
 
 
+def _spans(outer: Floats, inner: Floats) -> bool:
+    """Say whether orthonormal columns give all of some other orthonormal ones."""
+    return bool((np.square(outer.T @ inner).sum(axis=0) > 1 - 1e-8).all())
+
+
+def _blocks(design: Design) -> list[tuple[Indices, Floats]]:
+    """Return the levels and the orthonormal columns of each block of correlated effects."""
+    if (z := design.z) is None:
+        return []
+    return [
+        (grouping.term.codes, z.values[:, block] / np.sqrt(z.n_rows))
+        for grouping, span in zip(design.groupings, z.spans, strict=True)
+        for block in z.blocks
+        if span.start <= block.start < span.stop
+    ]
+
+
 def _is_within(inner: Design, outer: Design) -> bool:
-    captured = np.square(outer.basis.T @ inner.basis).sum(axis=0)
-    return bool((captured > 1 - 1e-8).all()) and all(
-        any(np.array_equal(term.codes, other.codes) for other in outer.terms) for term in inner.terms
+    wider = _blocks(outer)
+    return _spans(outer.basis, inner.basis) and all(
+        any(np.array_equal(codes, others) and _spans(more, columns) for others, more in wider)
+        for codes, columns in _blocks(inner)
     )
+
+
+def _by_maximum_likelihood(model: MixedModel) -> MixedModel:
+    if not model.reml:
+        return model
+    design, options = model._fit.design, replace(model._fit.options, reml=False)
+    with single_blas():
+        return MixedModel(solve(design, options, equations_of(design, options)))
 
 
 def likelihood_ratio_test(smaller: MixedModel, larger: MixedModel) -> LikelihoodRatio:
@@ -52,6 +81,15 @@ def likelihood_ratio_test(smaller: MixedModel, larger: MixedModel) -> Likelihood
 
     Models fitted by REML are refitted by maximum likelihood. The p-value is from χ², as in lme4's ``anova``.
     For a random term it is conservative, by about a factor of two, because a variance cannot be negative.
+
+    Returns
+    -------
+    LikelihoodRatio
+
+    Raises
+    ------
+    InputError
+        If the models differ in family or rows, or neither extends the other.
 
     Examples
     --------
@@ -63,16 +101,18 @@ def likelihood_ratio_test(smaller: MixedModel, larger: MixedModel) -> Likelihood
     (2.14, 1)
     """
     models = sorted((smaller, larger), key=lambda model: model.n_parameters)
-    inner, outer = (model._design for model in models)
+    inner, outer = (model._fit.design for model in models)
+    if smaller.family != larger.family:
+        raise InputError(f"The models must be of one family, but are {smaller.family} and {larger.family}.")
     if not np.array_equal(inner.y, outer.y):
         raise InputError(
             f"The models must have the same response and rows, but one has {len(inner.y):,} rows of "
-            f"{inner.response} and the other {len(outer.y):,} of {outer.response}. Drop rows with gaps first."
+            f"{inner.formula.response.name} and the other {len(outer.y):,} of {outer.formula.response.name}. "
+            "Drop rows with gaps first."
         )
     df = models[1].n_parameters - models[0].n_parameters
     if df == 0 or not _is_within(inner, outer):
         raise InputError(f"Neither model extends the other: {smaller.formula}, and {larger.formula}.")
-    with single_blas():
-        smaller, larger = (fit_design(model._design, reml=False) if model.reml else model for model in models)
+    smaller, larger = map(_by_maximum_likelihood, models)
     chi2 = max(0.0, 2 * (larger.log_likelihood - smaller.log_likelihood))
     return LikelihoodRatio(chi2, df, float(chdtrc(df, chi2)), smaller, larger)

@@ -1,89 +1,107 @@
-"""The equations of the random effects, Λ ZᵀZ Λ + I, where Z marks each row's levels and Λ scales each level.
+"""The equations of the random effects, A = I + Λᵀ Zᵀ W Z Λ, solved exactly.
 
-Terms with many levels come first. Levels of one term never share a row, so eliminating the first term fills
-nothing in among its own levels, and neither does a term in which it is nested. What crossing does fill in is
-one dense block at the end.
+Λ is a root of G, and W holds the rows' weights, which are 1 in a linear model.
 """
 
-import itertools
-from collections.abc import Sequence
+import copy
+from typing import Self
 
 import numpy as np
-import scipy.sparse
 from scipy.linalg import lapack
 
 from mscfast import _core
-from mscfast.common.checks import Floats, Indices
-from mscfast.common.errors import InputError
-
-MAX_DENSE = 20_000  # 3.2 GB, and minutes for each step
-_MOST_SPARSE_ENTRIES = 100_000_000
+from mscfast.common.checks import Floats
+from mscfast.mixed.pattern import Pattern
+from mscfast.mixed.random_matrix import RandomMatrix
 
 
 class Equations:
-    """What depends only on which row has which levels. It serves any response and any variances.
+    """What depends only on Z. It serves any response and any variances.
 
-    ``codes`` numbers each term's levels from 0, with none unused.
+    Call `factorise`, then `solve` and `log_determinant`, then `invert`, and last what reads the inverse.
     """
 
-    def __init__(self, codes: Sequence[Indices]) -> None:
-        self.n_rows = len(codes[0])
-        counts = [np.bincount(term) for term in codes]
-        self.sizes = np.array([len(term) for term in counts])
-        self.n_levels = n = int(self.sizes.sum())
-        # Within a term the rarest levels come first, since they have the fewest neighbours.
-        terms = np.repeat(np.arange(len(codes)), self.sizes)
-        order = np.lexsort((np.concatenate(counts), terms, -self.sizes[terms]))
-        self.term_of = terms[order]
-        self.membership = (self.term_of[:, np.newaxis] == np.arange(len(codes))).astype(np.float64)
-        self.places = np.split(np.argsort(order), np.cumsum(self.sizes)[:-1])
-        columns = [self.places[k][codes[k]] for k in np.argsort(-self.sizes, kind="stable")]
-        entries = np.column_stack(columns).ravel()
-        self.z = scipy.sparse.csr_array(
-            (np.ones(len(entries)), entries, np.arange(0, len(entries) + 1, len(codes))), (self.n_rows, n)
+    exact = True
+
+    def __init__(self, z: RandomMatrix, pattern: Pattern) -> None:
+        self.z, self._pattern = z, pattern
+        self._places = _core.fill_pattern.pair_places(pattern, z.columns)
+        self._values = np.empty(pattern.n_values)
+        self._n_sparse = int(pattern.first[-1])
+
+    def for_another_thread(self) -> Self:
+        """Return equations that share the pattern, but not the numbers."""
+        other = copy.copy(self)
+        other._values = np.empty_like(self._values)
+        return other
+
+    @property
+    def _dense(self) -> Floats:
+        size = self.z.size - self._n_sparse
+        return self._values[len(self._values) - size**2 :].reshape(size, size).T
+
+    def factorise(self, scale: Floats, weights: Floats | None = None) -> None:
+        """Factorise the equations for this Λ and W."""
+        z, at = self.z, self._pattern.at
+        self._scale, self._weights = scale, weights
+        self._values.fill(0)
+        self._values[at] = 1
+        _core.random_rows.assemble(
+            z.columns, z.bounds, z.values, scale, weights, self._places, at, self._values
         )
+        self._logarithm = _core.elimination.factor(self._pattern, self._values)
+        if self._dense.size:
+            _, failed = lapack.dpotrf(self._dense, lower=1, clean=0, overwrite_a=1)
+            self._logarithm += np.inf if failed else 2 * float(np.log(self._dense.diagonal()).sum())
 
-        pairs = [first * n + second for first, second in itertools.combinations(columns, 2)]
-        keys, shared = np.unique(np.concatenate([np.arange(n) * (n + 1), *pairs]), return_counts=True)
-        starts, rows = np.searchsorted(keys, np.arange(n + 1) * n), keys % n
-        values = shared.astype(np.float64)
-        self._counts = values[starts[:-1]] = np.concatenate(counts)[order]
-        self._lower = starts, rows, values
-        self._upper = scipy.sparse.csr_array((values, rows, starts), (n, n))
-        self._upper_transposed = self._upper.T
-
-        self._pattern = _core.elimination.pattern(starts, rows, _MOST_SPARSE_ENTRIES)
-        self._n_sparse = len(self._pattern[0]) - 1
-        n_dense, n_entries = n - self._n_sparse, self._pattern[0][-1]
-        if n_dense > MAX_DENSE:
-            raise InputError(
-                f"Beside the largest term, {n_dense:,} levels are crossed with each other. "
-                f"The limit is {MAX_DENSE:,}."
-            )
-        self._values = np.empty(n_entries + n_dense**2)
-        self._dense = self._values[n_entries:].reshape(n_dense, n_dense).T
-
-    def overlap(self, sides: Floats) -> Floats:
-        """Return ZᵀZ times ``sides``."""
-        twice_the_diagonal = self._upper @ sides + self._upper_transposed @ sides
-        return np.asarray(twice_the_diagonal - self._counts[:, np.newaxis] * sides)
-
-    def factorise(self, scale: Floats) -> float:
-        """Factorise the equations for this Λ, and return their log determinant: infinite if rounding wins."""
-        sparse_part = _core.elimination.factor(*self._lower, scale, *self._pattern, self._values)
-        _, failed = lapack.dpotrf(self._dense, lower=1, clean=0, overwrite_a=1)
-        return np.inf if failed else sparse_part + 2 * float(np.log(self._dense.diagonal()).sum())
+    def log_determinant(self) -> float:
+        """Return the logarithm of the determinant: infinite if rounding has spoilt the factorisation."""
+        return self._logarithm
 
     def solve(self, sides: Floats) -> Floats:
-        """Solve the equations as last factorised, for a column of right-hand sides each."""
-        solution = np.array(sides, order="C")
-        _core.elimination.solve_down(*self._pattern, self._values, solution)
-        solution[self._n_sparse :] = lapack.dpotrs(self._dense, solution[self._n_sparse :], lower=1)[0]
-        _core.elimination.solve_up(*self._pattern, self._values, solution)
-        return solution
+        """Solve the equations for a vector, or for each column of a matrix."""
+        solution = np.array(sides, order="C").reshape(len(sides), -1)
+        _core.elimination.solve_down(self._pattern, self._values, solution)
+        self._solve_crossed(solution)
+        _core.elimination.solve_up(self._pattern, self._values, solution)
+        return solution.reshape(sides.shape)
 
-    def inverse_diagonal(self) -> Floats:
-        """Return the diagonal of the inverse. This uses up the factorisation."""
-        lapack.dpotri(self._dense, lower=1, overwrite_c=1)
-        _core.elimination.invert(*self._pattern, self._values, self.n_levels)
-        return np.concatenate([self._values[self._pattern[0][:-1]], self._dense.diagonal()])
+    def _solve_crossed(self, sides: Floats) -> None:
+        if self._dense.size:
+            sides[self._n_sparse :] = lapack.dpotrs(self._dense, sides[self._n_sparse :], lower=1)[0]
+
+    def invert(self) -> None:
+        """Compute the inverse where the pattern has entries. This uses up the factorisation."""
+        if self._dense.size:
+            lapack.dpotri(self._dense, lower=1, overwrite_c=1)
+        _core.elimination.invert(self._pattern, self._values)
+
+    def inverted(self) -> Self:
+        """Return a copy that holds the inverse, and keep the factorisation here."""
+        other = copy.copy(self)
+        other._values = self._values.copy()
+        other.invert()
+        return other
+
+    def level_covariances(self, part: int) -> Floats:
+        """Return each level's own square of the inverse, for one part of Z: levels × effects × effects."""
+        span = self.z.spans[part]
+        diagonals = self._pattern.at[self.z.slices[part]].reshape(-1, span.stop - span.start)
+        i, j = np.indices(diagonals.shape[1:] * 2)
+        squares: Floats = self._values[diagonals[:, np.minimum(i, j)] + np.abs(i - j)]
+        return squares
+
+    def traces(self) -> Floats:
+        """Return the sum over levels of their squares of I − A⁻¹, laid out as G is."""
+        total = np.zeros((self.z.width, self.z.width))
+        for part, span in enumerate(self.z.spans):
+            total[span, span] = (np.eye(span.stop - span.start) - self.level_covariances(part)).sum(axis=0)
+        return total
+
+    def leverages(self) -> Floats:
+        """Return the diagonal of Z Λ A⁻¹ Λᵀ Zᵀ."""
+        z, result = self.z, np.empty(self.z.n_rows)
+        _core.random_rows.leverages(
+            z.columns, z.bounds, z.values, self._scale, self._places, self._pattern.at, self._values, result
+        )
+        return result

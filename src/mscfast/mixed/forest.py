@@ -17,15 +17,17 @@ from mscfast.forest import CodedTable, RandomForestRegressor
 from mscfast.forest.inputs import responses
 from mscfast.forest.settings import resolve, thread_count
 from mscfast.mixed.equations import Equations
-from mscfast.mixed.likelihood import Solution, maximise
+from mscfast.mixed.iterative import equations_for
+from mscfast.mixed.likelihood import maximise
+from mscfast.mixed.random_matrix import Part, RandomMatrix
+from mscfast.mixed.solution import Solution
 from mscfast.mixed.terms import (
+    RESIDUAL,
     Frame,
     as_frame,
     code_terms,
-    label_effects,
-    label_variances,
+    effects_of_rows,
     name_list,
-    random_part,
     term_columns,
 )
 
@@ -114,7 +116,7 @@ class MixedForestRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         names = list(frame.columns) if self.random is None else name_list(self.random)
         if not names:
             raise InputError("There is no random term. Use mscfast.forest.RandomForestRegressor for that.")
-        terms = code_terms(frame, names)
+        terms = code_terms(frame, [(name, term_columns(frame, name)) for name in names])
         labels = [part for name in names for part in term_columns(frame, name)] if groups is None else []
         table = CodedTable(_without(X, labels), workers=thread_count(self.n_jobs))
         n = _same_rows(table.shape[0], frame)
@@ -122,7 +124,8 @@ class MixedForestRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if np.ptp(response) == 0:
             raise InputError("y is constant, so it has no variance to share out.")
 
-        equations = Equations([term.codes for term in terms])
+        z = RandomMatrix([Part(term.codes) for term in terms])
+        equations = equations_for(z)
         forest, intercept = self._forest(table), np.full((n, 1), n**-0.5)
         with single_blas():
             solution = _linear_start(equations, table, response)
@@ -130,15 +133,19 @@ class MixedForestRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             while len(changes) <= max_iter:
                 before = solution.random_part
                 explained = _out_of_bag(forest.fit_coded(table, response - before), table)
-                solution = maximise(equations, intercept, response - explained, True, solution.ratios)
+                solution = maximise(equations, intercept, response - explained, True, start=solution.position)
                 changes.append(np.sqrt(np.square(solution.random_part - before).mean()))
                 # A change that does not die away is the trees' noise, or the forest taking over the effects
                 # of levels that it can recognise in X. More rounds would only shrink their variance.
                 if not tol * np.sqrt(solution.residual_variance) <= changes[-1] <= changes[-2] / 2:
                     break
         self.forest_, self.n_iter_, self._label_columns = forest, len(changes) - 1, labels
-        self.variances_ = label_variances(terms, solution.ratios, solution.residual_variance)
-        self.random_effects_ = label_effects(terms, solution.effects)
+        ratios = solution.position.matrix(z).diagonal()[[span.start for span in z.spans]]
+        self.variances_ = pd.Series(np.append(ratios, 1) * solution.unit, [*names, RESIDUAL], name="variance")
+        self.random_effects_ = {
+            term.name: pd.Series(z.of_part(part, solution.effects).ravel(), term.levels, name=term.name)
+            for part, term in enumerate(terms)
+        }
         return self
 
     def _forest(self, table: CodedTable) -> RandomForestRegressor:
@@ -153,7 +160,8 @@ class MixedForestRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def random_part(self, groups: Frame) -> Floats:
         """Return Zb: the sum of each row's random effects. A level that `fit` did not see has effect 0."""
         check_is_fitted(self)
-        return random_part(self.random_effects_, as_frame("groups", groups))
+        frame = as_frame("groups", groups)
+        return np.asarray(sum(effects_of_rows(effects, frame) for effects in self.random_effects_.values()))
 
     def predict(self, X: ArrayLike, groups: Frame | None = None) -> Floats:
         """Return f(X) + Zb. Without labels, in ``groups`` or as at `fit` in ``X``, it is f(X) alone."""

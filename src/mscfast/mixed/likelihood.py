@@ -1,169 +1,161 @@
-"""Maximising the likelihood, or the restricted one, over the ratios of each term's variance to the residual.
+"""The likelihood of a linear mixed model, or the restricted one, as a function of G.
 
-The fixed effects and the residual variance are profiled out. With H = I + Z Λ² Zᵀ, and P the inverse of H
-with the fixed effects projected out, the deviance's slope along a term's ratio is
+G is relative to the residual variance, which is profiled out, as the fixed effects are. With H = I + Z G Zᵀ,
+and P the inverse of H with the fixed effects projected out, the deviance's slope along a parameter is
 
-    trace(Zₖᵀ P Zₖ) − df |Zₖᵀ P y|² / yᵀ P y,
+    trace(P H′) − df yᵀ P H′ P y / yᵀ P y,
 
-with the inverse of H for P in the trace under maximum likelihood. The curvature is the average information of
-Gilmour, Thompson and Cullis (1995), which costs one more solve.
+with the inverse of H for P in the trace under maximum likelihood.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.optimize import nnls
 
 from mscfast.common.checks import Floats
-from mscfast.common.threads import check_stopped
+from mscfast.mixed.descent import Position, Slopes, parameter_covariance
 from mscfast.mixed.equations import Equations
-
-# Bounds on a ratio times its term's rows per level. The lower one stands for zero, where the slope is 0 / 0.
-_FLOOR, _CEILING = 1e-9, 1e12
-_TINY = 1e-300
-_MOST_STEPS = 200
-_MOST_HALVINGS = 12
-_TOLERANCE = 1e-9  # on the deviance that a further step promises to gain
-
-
-class Solution(NamedTuple):
-    """A fit, in terms of an orthonormal basis of the fixed effects."""
-
-    ratios: Floats  # exactly 0 on the boundary
-    residual_variance: float
-    deviance: float
-    coefficients: Floats
-    root: Floats  # the coefficients' covariance is residual_variance * root.T @ root
-    effects: list[Floats]  # by term and level
-    random_part: Floats  # by row
-    converged: bool
+from mscfast.mixed.solution import (
+    NOWHERE,
+    TOLERANCE,
+    Solution,
+    Uncertainty,
+    minimise,
+    noise_of,
+    predicted_effects,
+)
 
 
 class _Point(NamedTuple):
-    ratios: Floats
+    position: Position
     deviance: float
     squares: float  # yᵀ P y
     coefficients: Floats
-    root: Floats
-    scale: Floats  # Λ
-    solved_basis: Floats  # Λ Zᵀ H⁻¹ X
-    spherical: Floats  # Λ Zᵀ P y: the effects, divided by Λ
+    root: Floats  # rootᵀ root is the inverse of Xᵀ H⁻¹ X
+    solved_basis: Floats  # Λᵀ Zᵀ H⁻¹ X rootᵀ
+    spherical: Floats  # Λᵀ Zᵀ P y: the effects, divided by Λ
 
 
 class _Profile:
-    """The deviance of one response as a function of the ratios."""
+    """The deviance of one response."""
 
     def __init__(self, equations: Equations, basis: Floats, y: Floats, reml: bool) -> None:
         self.equations, self.basis, self.y, self.reml = equations, basis, y, reml
         self.df = len(y) - reml * basis.shape[1]
-        self.sums = equations.z.T @ np.column_stack([basis, y])
-        self.floor, self.ceiling = np.outer([_FLOOR, _CEILING], equations.sizes / len(y))
+        self.sums = np.column_stack([equations.z.sums(basis), equations.z.sums(y)])
 
-    def at(self, ratios: Floats) -> _Point:
-        scale = np.sqrt(ratios)[self.equations.term_of]
-        log_determinant = self.equations.factorise(scale)
-        sides = scale[:, np.newaxis] * self.sums
+    def at(self, position: Position, near: _Point | None = None) -> _Point:
+        z, scale = self.equations.z, position.scale
+        self.equations.factorise(scale)
+        log_determinant = self.equations.log_determinant()
+        if not np.isfinite(log_determinant) and near is not None:
+            return near._replace(deviance=np.inf)
+        sides = z.transformed(scale.T, self.sums)
         solved = self.equations.solve(sides)
         explained = sides[:, :-1].T @ solved
         factor, failed = lapack.dpotrf(np.eye(len(explained)) - explained[:, :-1], lower=1)
         root = lapack.dtrtri(factor, lower=1)[0]
         coefficients = -root.T @ (root @ explained[:, -1])
         spherical = solved[:, -1] - solved[:, :-1] @ coefficients
-        # From the residuals, since a difference of cross-products would cancel where a ratio is large.
-        residuals = self.y - self.basis @ coefficients - self.equations.z @ (scale * spherical)
-        squares = max(float(residuals @ residuals + spherical @ spherical), _TINY)
+        # From the residuals, since a difference of cross-products would cancel where a variance is large.
+        residuals = self.y - self.basis @ coefficients - z.times(z.transformed(scale, spherical))
+        squares = max(float(residuals @ residuals + spherical @ spherical), 1e-300)
         if failed:
             log_determinant = np.inf
         elif self.reml:
             log_determinant += 2 * np.log(factor.diagonal()).sum()
         deviance = log_determinant + _deviance(squares, self.df)
-        return _Point(ratios, deviance, squares, coefficients, root, scale, solved[:, :-1], spherical)
+        return _Point(position, deviance, squares, coefficients, root, solved[:, :-1] @ root.T, spherical)
 
-    def derivatives(self, point: _Point) -> tuple[Floats, Floats, Floats]:
-        """Return the slope, the curvature, and each ratio's natural unit, at the point last evaluated."""
-        equations, scale = self.equations, point.scale[:, np.newaxis]
-        scores = point.spherical / point.scale
-        directions = equations.membership * scores[:, np.newaxis]
-        overlap = equations.overlap(directions)
-        sides = scale * overlap
-        fixed = point.root @ (self.sums[:, :-1].T @ directions - point.solved_basis.T @ sides)
-        information = directions.T @ overlap - sides.T @ equations.solve(sides) - fixed.T @ fixed
-        leverage = 1 - equations.inverse_diagonal()
+    def slopes(self, point: _Point, *, curvature: bool) -> Slopes:
+        z, unscale = self.equations.z, point.position.unscale
+        scores = z.transformed(unscale, point.spherical)
+        pull = self.df / point.squares * z.by_parameter(z.outer_sums(scores, scores))
+        information = profiled = np.empty(0)
+        if curvature:
+            directions = z.directions(scores)
+            overlap = z.overlap(directions)
+            sides = z.transformed(point.position.scale.T, overlap)
+            fixed = point.root @ (self.sums[:, :-1].T @ directions) - point.solved_basis.T @ sides
+            information = directions.T @ overlap - sides.T @ self.equations.solve(sides) - fixed.T @ fixed
+            information *= self.df / point.squares
+            profiled = information - np.outer(pull, pull) / self.df
+        self.equations.invert()
+        traces = self.equations.traces()
         if self.reml:
-            leverage -= np.square(point.solved_basis @ point.root.T).sum(axis=1)
-        traces = leverage @ equations.membership / point.ratios
-        shares = scores @ directions / point.squares
-        information /= point.squares
-        # In a balanced design this is the ratio plus 1 / the rows per level.
-        least = point.ratios + equations.sizes / len(self.y) / 100
-        units = np.maximum(shares / np.maximum(information.diagonal(), _TINY), least)
-        units = np.minimum(units, 1e6 * least)
-        return traces - self.df * shares, self.df * (information - np.outer(shares, shares)), units
+            traces -= z.outer_sums(point.solved_basis, point.solved_basis)
+        return Slopes(z.by_parameter(unscale @ traces @ unscale.T) - pull, pull, profiled, information)
 
-
-def _bounded_newton_step(slope: Floats, curvature: Floats, lowest: Floats) -> Floats:
-    """Minimise the quadratic model over steps that are at least ``lowest``."""
-    eigenvalues, axes = np.linalg.eigh(curvature)
-    roots = np.sqrt(np.maximum(eigenvalues, 1e-6))
-    root = roots[:, np.newaxis] * axes.T
-    step: Floats = nnls(root, -root @ lowest - axes.T @ slope / roots)[0] + lowest
-    return step
-
-
-def _descend(profile: _Profile, point: _Point) -> tuple[_Point, bool]:
-    """Take Newton steps in 1 / (ratio + constant), on which scale one step solves a balanced design."""
-    for _ in range(_MOST_STEPS):
-        check_stopped()
-        slope, curvature, units = profile.derivatives(point)
-        slope, curvature = slope * units, curvature * np.outer(units, units)
-        room = (profile.floor - point.ratios) / units
-        lowest = room / (1 + room)
-        step = _bounded_newton_step(slope, curvature, lowest)
-        promised = -float(slope @ step)
-        if promised < _TOLERANCE:
-            return point, True
-        for halvings in range(_MOST_HALVINGS):
-            part = step / 2**halvings
-            ratios = point.ratios + units * part / np.maximum(1 - part, 0.02)
-            trial = profile.at(np.clip(ratios, profile.floor, profile.ceiling))
-            if trial.deviance < point.deviance:
-                break
-        else:
-            return point, promised < 1e-4  # so little a gain is lost in the deviance's rounding
-        point = trial
-    return point, False
+    def covariance_slopes(self, point: _Point) -> Floats:
+        """Return the slope of the inverse of Xᵀ H⁻¹ X along each parameter."""
+        z = self.equations.z
+        weights = z.transformed(point.position.unscale, point.solved_basis @ point.root)
+        of_effect = {
+            span.start + effect: levels[:, effect]
+            for span, levels in z.by_level(weights)
+            for effect in range(levels.shape[1])
+        }
+        halves = [of_effect[i].T @ of_effect[j] / (1 + (i == j)) for i, j in zip(*z.pairs, strict=True)]
+        return np.array([half + half.T for half in halves])
 
 
 def maximise(
-    equations: Equations, basis: Floats, y: Floats, reml: bool, start: Floats | None = None
+    equations: Equations,
+    basis: Floats,
+    y: Floats,
+    reml: bool,
+    *,
+    start: Position | None = None,
+    tests: bool = False,
+    tolerance: float = TOLERANCE,
 ) -> Solution:
-    """Fit ``y``, which the orthonormal columns of ``basis`` must not explain exactly."""
+    """Fit ``y``, which the orthonormal columns of ``basis`` must not explain exactly.
+
+    With ``tests``, the solution has what Satterthwaite's degrees of freedom need.
+    """
     ordinary = basis.T @ y
     profile = _Profile(equations, basis, y - basis @ ordinary, reml)
-    ratios = np.full(len(equations.sizes), 0.2) if start is None else np.maximum(start, profile.floor)
-    point, converged = _descend(profile, profile.at(ratios))
-    ratios = np.where(point.ratios < 100 * profile.floor, 0, point.ratios)
-    effects = np.where(ratios[equations.term_of] > 0, point.scale * point.spherical, 0)
-    return Solution(
-        ratios=ratios,
-        residual_variance=point.squares / profile.df,
+    minimum = minimise(profile, start, np.empty(0), tolerance)
+    point, variance = minimum.point, minimum.point.squares / profile.df
+    effects = predicted_effects(equations, point.position, point.spherical)
+    solution = Solution(
+        position=point.position,
+        residual_variance=variance,
+        unit=variance,
         deviance=point.deviance,
         coefficients=ordinary + point.coefficients,
-        root=point.root,
-        effects=[effects[places] for places in equations.places],
-        random_part=equations.z @ effects,
-        converged=converged and bool((ratios < profile.ceiling).all()),
+        covariance=variance * point.root.T @ point.root,
+        effects=effects,
+        random_part=equations.z.times(effects),
+        converged=minimum.converged,
+    )
+    if not tests:
+        return solution
+    covariance, log_slopes = parameter_covariance(profile, minimum), -minimum.slopes.pull / profile.df
+    slopes = variance * profile.covariance_slopes(point) + np.multiply.outer(log_slopes, solution.covariance)
+    return solution._replace(
+        uncertainty=Uncertainty(covariance, log_slopes, slopes, profile.df),
+        noise=noise_of(equations, point.position, covariance),
     )
 
 
 def least_squares(basis: Floats, y: Floats, reml: bool) -> Solution:
-    """Fit the model that has no random term."""
-    coefficients = basis.T @ y
-    df = len(y) - reml * len(coefficients)
-    squares = float(np.square(y - basis @ coefficients).sum())
-    root, nothing = np.eye(len(coefficients)), np.zeros(len(y))
-    return Solution(np.empty(0), squares / df, _deviance(squares, df), coefficients, root, [], nothing, True)
+    """Fit the model that has no random term. Its tests are the exact ones, whichever likelihood is asked for."""
+    coefficients, (n, p) = basis.T @ y, basis.shape
+    squares, df = float(np.square(y - basis @ coefficients).sum()), n - reml * p
+    return Solution(
+        position=NOWHERE,
+        residual_variance=squares / df,
+        unit=squares / df,
+        deviance=_deviance(squares, df),
+        coefficients=coefficients,
+        covariance=squares / (n - p) * np.eye(p),
+        effects=np.empty(0),
+        random_part=np.zeros(n),
+        converged=True,
+        uncertainty=Uncertainty(np.empty((0, 0)), np.empty(0), np.empty((0, p, p)), n - p),
+    )
 
 
 def _deviance(squares: float, df: int) -> float:

@@ -1,118 +1,152 @@
-"""Fitting a linear mixed model to a table, and the fitted model."""
+"""A fitted mixed model, and the tables that it gives."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy.linalg
 
-from mscfast.common.blas import single_blas
-from mscfast.common.checks import Floats
-from mscfast.common.display import Displayed
-from mscfast.common.errors import InputError
-from mscfast.mixed.equations import Equations
-from mscfast.mixed.fixed import INTERCEPT, Predictor, model_matrix, numbers, orthonormalise, predictor
-from mscfast.mixed.likelihood import Solution, least_squares, maximise
-from mscfast.mixed.terms import (
-    RESIDUAL,
-    Effects,
-    Frame,
-    Term,
-    as_frame,
-    code_terms,
-    column,
-    label_effects,
-    label_variances,
-    name_list,
-    random_part,
-    term_columns,
-)
-
-_FEW_LEVELS = 5
+from mscfast.common.checks import Floats, whole_number
+from mscfast.common.display import Plotted, Worded, worded
+from mscfast.common.seeds import Seed, seed_key, stream
+from mscfast.mixed import means, omnibus
+from mscfast.mixed.coding import INTERCEPT
+from mscfast.mixed.fit import Fit
+from mscfast.mixed.inference import t_tests
+from mscfast.mixed.own_slopes import own_slopes
+from mscfast.mixed.simulation import draw_response
+from mscfast.mixed.terms import Frame, as_frame, effects_of_rows
 
 
-class Design(NamedTuple):
-    """A model and its rows, as arrays: all that a refit needs."""
+class Approximation(NamedTuple):
+    """The standard errors that an iterative fit adds, beside an exact one."""
 
-    response: str
-    y: Floats
-    predictors: list[Predictor]
-    basis: Floats
-    triangle: Floats  # the model matrix is basis @ triangle
-    terms: list[Term]
-    row_labels: pd.Index
-    n_dropped: int
+    log_likelihood: float
+    variances: "pd.Series[float]"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class MixedModel(Displayed):
-    """A fitted linear mixed model. It prints as lme4's summary does.
+class MixedModel(Plotted, Worded):
+    """A fitted linear mixed model. It prints as lmerTest's summary does, and plots its fixed effects.
 
-    Attributes
-    ----------
-    variances : Series
-        By random term, and ``Residual``.
-    fixed : DataFrame
-        ``estimate``, ``std_error`` and ``t`` of each fixed effect.
-    log_likelihood : float
-        The restricted one if ``reml``.
-    random_effects : dict of Series
-        For each term, the predicted effect (BLUP) of each level, in the order of first appearance.
-    fitted, residuals : Series
-        For the rows that were used. They include the random effects.
-    r2_marginal, r2_conditional : float
-        Nakagawa's R²: the share of all variance that lies in the fixed effects, and in fixed and random ones.
-    icc_adjusted, icc_unadjusted : float
-        The random terms' share of the variance, without and with that of the fixed effects in the whole.
-    reml, converged : bool
+    Among the variances and the random effects, an intercept goes by its grouping, such as ``"rater"``, and a
+    slope by both, such as ``"x | rater"``.
     """
 
-    variances: "pd.Series[float]"
-    fixed: pd.DataFrame
-    log_likelihood: float
-    random_effects: Effects
-    fitted: "pd.Series[float]"
-    r2_marginal: float
-    r2_conditional: float
-    icc_adjusted: float
-    icc_unadjusted: float
-    reml: bool
-    converged: bool
-    _design: Design
-
-    @property
-    def residuals(self) -> "pd.Series[float]":
-        """The response less the fitted values."""
-        return self.fitted.rsub(self._design.y).rename("residual")
+    _fit: Fit
 
     @property
     def formula(self) -> str:
-        """The model as lme4 writes it."""
-        fixed = [str(item.name) for item in self._design.predictors]
-        random = [f"(1 | {name})" for name in self.random_effects]
-        return f"{self._design.response} ~ {' + '.join(['1', *fixed, *random])}"
+        """The model, as lme4 writes it."""
+        return self._fit.design.formula.text
+
+    @property
+    def family(self) -> str:
+        """``"gaussian"``, ``"probit"`` or ``"logit"``."""
+        return self._fit.options.family
+
+    @property
+    def reml(self) -> bool:
+        """Whether the restricted likelihood was maximised."""
+        return self._fit.reml
+
+    @property
+    def confidence(self) -> float:
+        """The coverage of the intervals."""
+        return self._fit.options.confidence
+
+    @cached_property
+    def fixed(self) -> pd.DataFrame:
+        """Each fixed effect's ``estimate``, ``std_error``, ``df``, ``t``, ``p_value``, ``low`` and ``high``."""
+        fit = self._fit
+        return t_tests(fit.solution, fit.weights[fit.shown], fit.design.labels[fit.shown], self.confidence)
+
+    @cached_property
+    def covariance(self) -> pd.DataFrame:
+        """The covariance of the fixed effects' estimates."""
+        weights = self._fit.weights[self._fit.shown]
+        return pd.DataFrame(
+            weights @ self._fit.solution.covariance @ weights.T, self.fixed.index, self.fixed.index
+        )
+
+    @cached_property
+    def variances(self) -> "pd.Series[float]":
+        """The variance of each random effect, and ``Residual``."""
+        return pd.Series(self._fit.variances, self._fit.variance_names, name="variance")
+
+    @cached_property
+    def variances_covariance(self) -> pd.DataFrame:
+        """The asymptotic covariance of `variances`. A variance of zero is taken as known."""
+        fit, known, names = self._fit, self._fit.solution.uncertainty, self.variances.index
+        assert known is not None
+        of_residual = 2 / known.df * np.outer(fit.variances, fit.variances)
+        return pd.DataFrame(
+            fit.variance_slopes @ known.covariance @ fit.variance_slopes.T + of_residual, names, names
+        )
+
+    @cached_property
+    def correlations(self) -> dict[str, pd.DataFrame]:
+        """The correlations among the effects of each grouping that has correlated ones."""
+        sd = np.sqrt(self.variances.iloc[:-1].where(lambda variance: variance > 0))
+        table = pd.DataFrame(self._fit.random_covariance / np.outer(sd, sd), sd.index, sd.index).clip(-1, 1)
+        return {
+            group.term.name: pd.DataFrame(
+                table.loc[group.names, group.names].to_numpy(), group.effects, group.effects
+            )
+            for group in self._fit.design.groupings
+            if max(group.sizes) > 1
+        }
+
+    @cached_property
+    def random_effects(self) -> "dict[str, pd.Series[float]]":
+        """For each random effect, its predicted value (BLUP) at each level, in the order of first appearance."""
+        return {
+            name: pd.Series(values, grouping.term.levels, name=name)
+            for part, grouping in enumerate(self._fit.design.groupings)
+            for name, values in zip(grouping.names, self._fit.level_effects(part).T, strict=True)
+        }
+
+    @cached_property
+    def fitted(self) -> "pd.Series[float]":
+        """The prediction for each row that was used, with its random effects."""
+        values = self._fit.fixed_part + self._fit.solution.random_part - self._fit.hidden_intercept
+        return pd.Series(values, self._fit.design.table.index, name="fitted")
+
+    @property
+    def residuals(self) -> "pd.Series[float]":
+        """The response less `fitted`."""
+        return (self._fit.design.y - self.fitted).rename("residual")
+
+    @property
+    def log_likelihood(self) -> float:
+        """The maximum, which is the restricted one if `reml`."""
+        return self._fit.log_likelihood
 
     @property
     def n_obs(self) -> int:
         """The rows that were used."""
-        return len(self.fitted)
+        return len(self._fit.design.y)
 
     @property
     def n_dropped(self) -> int:
         """The rows that were left out, because they lack a value that the model needs."""
-        return self._design.n_dropped
+        return self._fit.design.n_dropped
 
     @property
     def n_levels(self) -> "pd.Series[int]":
-        """The number of levels of each random term."""
-        return pd.Series([len(term.levels) for term in self._design.terms], list(self.random_effects), int)
+        """The number of levels of each grouping."""
+        return pd.Series(
+            {group.term.name: len(group.term.levels) for group in self._fit.design.groupings}, dtype=int
+        )
 
     @property
     def n_parameters(self) -> int:
-        """The fixed effects and the variances, counted together."""
-        return len(self.fixed) + len(self.variances)
+        """The fixed effects, variances, correlations and thresholds, counted together."""
+        design = self._fit.design
+        of_random = 0 if design.z is None else len(design.z.pairs[0])
+        return len(self._fit.solution.coefficients) + of_random + (design.answers is None)
 
     @property
     def aic(self) -> float:
@@ -124,184 +158,201 @@ class MixedModel(Displayed):
         """Schwarz's criterion. Between different fixed effects, compare it only with ``reml=False``."""
         return float(np.log(self.n_obs) * self.n_parameters - 2 * self.log_likelihood)
 
+    @cached_property
+    def _shares(self) -> tuple[float, float]:
+        """The shares of all variance that lie in the fixed effects, and in the random ones."""
+        fit, z, y = self._fit, self._fit.design.z, self._fit.design.y
+        if z is None and fit.design.answers is None:
+            centre = y.mean() if INTERCEPT in fit.design.labels else 0
+            return float(1 - np.square(y - fit.fixed_part).sum() / np.square(y - centre).sum()), 0
+        # Each block of Z is orthonormal, so the mean variance of a row's random part is the trace of G.
+        of_fixed, of_random = fit.fixed_part.var(ddof=1), fit.solution.unit * np.trace(fit.ratios)
+        total = of_fixed + of_random + fit.solution.residual_variance
+        return float(of_fixed / total), float(of_random / total)
+
+    @property
+    def r2_marginal(self) -> float:
+        """Nakagawa's share of all variance that lies in the fixed effects. In a regression it is R²."""
+        return self._shares[0]
+
+    @property
+    def r2_conditional(self) -> float:
+        """Nakagawa's share of all variance that lies in the fixed and the random effects."""
+        return sum(self._shares)
+
+    @property
+    def r2_adjusted(self) -> float:
+        """A linear regression's R², corrected for the number of its predictors. NaN for other models."""
+        design = self._fit.design
+        if design.z is not None or design.answers is not None:
+            return np.nan
+        spare = (self.n_obs - (INTERCEPT in design.labels)) / (self.n_obs - len(design.labels))
+        return 1 - (1 - self.r2_marginal) * spare
+
+    @property
+    def icc_adjusted(self) -> float:
+        """The share of all random terms together in the variance that the fixed effects leave.
+
+        This is not the raters' agreement, which `mscfast.studies.reliability` gives.
+        """
+        return self._shares[1] / (1 - self._shares[0])
+
+    @property
+    def icc_unadjusted(self) -> float:
+        """The share of all random terms together in all variance. This is not the raters' agreement."""
+        return self._shares[1]
+
+    @cached_property
+    def vif(self) -> "pd.Series[float]":
+        """How much collinearity inflates each term's variance; generalised, for a term of several columns."""
+        return omnibus.inflation_factors(self._fit)
+
+    @property
+    def converged(self) -> bool:
+        """Whether the fit reached a maximum."""
+        return self._fit.solution.converged
+
+    @property
+    def at_zero(self) -> tuple[str, ...]:
+        """The random effects whose variance is estimated as zero."""
+        return tuple(self.variances.index[self.variances == 0])
+
+    @property
+    def dependent_effects(self) -> tuple[str, ...]:
+        """The groupings in which one effect that varies follows from others, as at a correlation of ±1."""
+        fit, z = self._fit, self._fit.design.z
+        if z is None:
+            return ()
+        idle = fit.solution.position.at_zero(z)
+        return tuple(
+            grouping.term.name
+            for grouping, span in zip(fit.design.groupings, z.spans, strict=True)
+            if idle[span].sum() > len(set(grouping.names) & set(self.at_zero))
+        )
+
     @property
     def singular(self) -> bool:
-        """Whether some variance is estimated as zero."""
-        return bool((self.variances == 0).any())
+        """Whether the fit is on the boundary: see `at_zero` and `dependent_effects`."""
+        return bool(self.at_zero or self.dependent_effects)
+
+    @property
+    def approximation(self) -> Approximation | None:
+        """The error of an iterative fit, or None for an exact one."""
+        if (noise := self._fit.solution.noise) is None:
+            return None
+        errors = np.linalg.norm(self._fit.variance_slopes @ noise.parameters.T, axis=1)
+        return Approximation(noise.deviance / 2, pd.Series(errors, self.variances.index, name="std_error"))
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What a reader should know before trusting the figures."""
-        zero = self.variances.index[self.variances == 0]
-        notes = [f"The fit is singular: the variance of {name} is estimated as zero." for name in zero]
-        notes += [
-            f"{name} has only {count} levels: with fewer than {_FEW_LEVELS}, its variance is uncertain."
-            for name, count in self.n_levels.items()
-            if count < _FEW_LEVELS
-        ]
-        if not self.converged:
-            notes.append("The fit did not converge: the terms may leave next to no residual variance.")
-        if self.n_dropped:
-            notes.append(f"{self.n_dropped:,} row(s) with a missing value were left out.")
-        return tuple(notes)
+        return tuple(worded(self, "notes"))
+
+    def anova(self) -> pd.DataFrame:
+        """Test each term as a whole, given all others (type III), whatever the contrasts.
+
+        Returns
+        -------
+        DataFrame
+            ``f``, ``df``, ``den_df`` and ``p_value`` by term. A main effect is averaged over the levels of
+            the factors that it interacts with, and is taken where the numbers that it interacts with are 0.
+        """
+        return omnibus.anova(self._fit)
+
+    def slopes(self, grouping: str) -> pd.DataFrame:
+        """Return each level's own intercept and slopes, such as each rater's.
+
+        Returns
+        -------
+        DataFrame
+            By level and ``effect``. ``estimate`` is the fixed effect plus the level's ``deviation``.
+            ``deviation_sd`` is lme4's conditional SD. ``std_error``, ``low`` and ``high`` also allow for the
+            uncertainty of the fixed effects, but take the variances as known.
+
+        Raises
+        ------
+        InputError
+            If the model has no such grouping.
+        """
+        return own_slopes(self._fit, grouping)
+
+    def marginal_means(
+        self,
+        of: str | Sequence[str],
+        *,
+        by: str | Sequence[str] = (),
+        at: Mapping[str, object] | None = None,
+        slope: str | None = None,
+    ) -> pd.DataFrame:
+        """Return the model's mean at each level of some columns, as emmeans does.
+
+        Other factors, and numbers with two values, are averaged with equal weights. Other numbers are held at
+        their means.
+
+        Parameters
+        ----------
+        of, by : str or sequence of str
+            Columns of the fixed effects. Those in ``by`` come first in the index.
+        at : mapping
+            One value or several for any column, in place of its mean or its levels.
+        slope : str, optional
+            Give the slope along this column, and not the mean.
+
+        Returns
+        -------
+        DataFrame
+            With the columns of `fixed`. For ordered answers they are on the latent scale.
+
+        Raises
+        ------
+        InputError
+            If a column is not among the fixed effects.
+        """
+        return means.marginal_means(self._fit, of, by, at or {}, slope)
+
+    def pairwise(
+        self,
+        of: str | Sequence[str],
+        *,
+        by: str | Sequence[str] = (),
+        at: Mapping[str, object] | None = None,
+        slope: str | None = None,
+        adjust: str = "tukey",
+    ) -> pd.DataFrame:
+        """Return the difference between each two `marginal_means`, within each level of ``by``.
+
+        ``adjust`` is ``"tukey"``, ``"bonferroni"`` or ``"none"``. It applies to the p-values and the intervals,
+        within each level of ``by``. The other parameters, the columns and the errors are `marginal_means`'.
+        """
+        return means.pairwise(self._fit, of, by, at or {}, slope, adjust)
 
     def predict(self, data: Frame, *, random: bool = True) -> Floats:
-        """Predict new rows. Unseen levels have effect 0, as all do with ``random=False``."""
-        frame, predictors = as_frame("data", data), self._design.predictors
-        matrix = model_matrix(predictors, [column(frame, item.name) for item in predictors], len(frame))
-        prediction: Floats = matrix @ self.fixed["estimate"].to_numpy()
-        return prediction + random_part(self.random_effects, frame) if random else prediction
+        """Predict new rows. Unseen levels have effect 0, as all do with ``random=False``. A gap gives NaN."""
+        frame, fit, design = as_frame("data", data), self._fit, self._fit.design
+        matrix = design.matrix(design.formula.fixed, frame).values
+        prediction: Floats = matrix @ (fit.weights @ fit.solution.coefficients) - fit.hidden_intercept
+        for grouping in design.groupings if random else ():
+            columns = np.hstack([design.matrix(block, frame).values for block in grouping.blocks])
+            for name, values in zip(grouping.names, columns.T, strict=True):
+                prediction += values * effects_of_rows(self.random_effects[name], frame)
+        return prediction
+
+    def simulate(self, n: int = 1, *, rng: Seed = None) -> pd.DataFrame:
+        """Return ``n`` simulated responses, a column each, for the same rows with new random effects."""
+        key, design = seed_key(rng), self._fit.design
+        draws = [draw_response(self._fit, stream(key, index)) for index in range(whole_number("n", n))]
+        values = np.column_stack(draws)
+        if design.answers is not None:
+            values = design.answers.to_numpy()[values.astype(np.intp)]
+        return pd.DataFrame(values, design.table.index).add_prefix("simulated_")
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return `fixed`."""
+        return self.fixed.copy()
 
     def summary(self) -> str:
         """Return the summary as text."""
         return repr(self)
 
     def _display(self) -> list[str | pd.DataFrame]:
-        if self.reml:
-            criterion = f"REML criterion at convergence: {-2 * self.log_likelihood:.1f}"
-        else:
-            criterion = f"AIC {self.aic:.1f}, BIC {self.bic:.1f}, logLik {self.log_likelihood:.1f}"
-        scaled = np.quantile(self.residuals, [0, 0.25, 0.5, 0.75, 1]) / np.sqrt(self.variances[RESIDUAL])
-        variances = {
-            "Name": [INTERCEPT] * len(self.random_effects) + [""],
-            "Variance": self.variances,
-            "Std.Dev.": self.variances**0.5,
-        }
-        groups = "; ".join(f"{name}, {count}" for name, count in self.n_levels.items())
-        return [
-            f"Linear mixed model fit by {'REML' if self.reml else 'maximum likelihood'}",
-            f"Formula: {self.formula}",
-            f"\n{criterion}\n\nScaled residuals:",
-            pd.DataFrame([scaled], index=[""], columns=["Min", "1Q", "Median", "3Q", "Max"]),
-            "\nRandom effects:",
-            pd.DataFrame(variances).rename_axis(columns="Groups"),
-            f"Number of obs: {self.n_obs}, groups: {groups or 'none'}\n\nFixed effects:",
-            self.fixed.set_axis(["Estimate", "Std. Error", "t value"], axis=1),
-            f"\nR²: marginal {self.r2_marginal:.3f}, conditional {self.r2_conditional:.3f}. "
-            f"ICC: adjusted {self.icc_adjusted:.3f}, unadjusted {self.icc_unadjusted:.3f}.",
-            *self.notes,
-        ]
-
-
-def _labels(predictors: list[Predictor]) -> list[str]:
-    return [INTERCEPT, *(label for item in predictors for label in item.labels())]
-
-
-def _design(frame: pd.DataFrame, response: str, fixed: list[str], random: list[str]) -> Design:
-    grouping = [part for term in random for part in term_columns(frame, term)]
-    if response in fixed + grouping:
-        raise InputError(f"The response {response} cannot also be a fixed effect or a random term.")
-    used = {name: column(frame, name) for name in [response, *fixed, *grouping]}
-    complete = ~np.any([pd.isna(values.array) for values in used.values()], axis=0)
-    if not complete.any():
-        empty = "".join(f" {name} is empty." for name, values in used.items() if values.isna().all())
-        raise InputError(f"No row has a value in every column of the model.{empty}")
-    if not complete.all():
-        frame = frame.loc[complete, list(used)]
-        used = {name: frame[name] for name in used}
-    y = numbers(used[response])
-    predictors = [predictor(used[name]) for name in fixed]
-    matrix = model_matrix(predictors, [used[name] for name in fixed], len(frame))
-    basis, triangle = orthonormalise(matrix, _labels(predictors))
-    if np.abs(y - basis @ (basis.T @ y)).max() <= 1e-12 * np.abs(y).max():
-        raise InputError(
-            f"{response} is constant, or the fixed effects give it exactly: no variance is left."
-        )
-    terms = code_terms(frame, random)
-    for term in terms:
-        if len(term.levels) <= basis.shape[1] and _spanned(term, basis):
-            raise InputError(
-                f"The fixed effects already tell all levels of {term.name} apart: drop that term."
-            )
-    return Design(response, y, predictors, basis, triangle, terms, frame.index, len(complete) - len(frame))
-
-
-def _spanned(term: Term, basis: Floats) -> bool:
-    """Say whether the fixed effects can give every level of a term its own mean."""
-    captured = sum(np.square(np.bincount(term.codes, direction)).sum() for direction in basis.T)
-    return bool(captured > len(basis) * (1 - 1e-9))
-
-
-def fit_design(design: Design, reml: bool) -> MixedModel:
-    """Fit a model whose table has been read."""
-    if design.terms:
-        solution = maximise(Equations([term.codes for term in design.terms]), design.basis, design.y, reml)
-    else:
-        solution = least_squares(design.basis, design.y, reml)
-    fixed_part = design.basis @ solution.coefficients
-    of_fixed, of_random = fixed_part.var(ddof=1), solution.ratios.sum() * solution.residual_variance
-    total = of_fixed + of_random + solution.residual_variance
-    # The restricted likelihood depends on the fixed effects' units, which the basis has taken out.
-    units = np.log(np.abs(design.triangle.diagonal())).sum() if reml else 0
-    return MixedModel(
-        variances=label_variances(design.terms, solution.ratios, solution.residual_variance),
-        fixed=_coefficients(design, solution),
-        log_likelihood=float(-solution.deviance / 2 - units),
-        random_effects=label_effects(design.terms, solution.effects),
-        fitted=pd.Series(fixed_part + solution.random_part, design.row_labels, name="fitted"),
-        r2_marginal=float(of_fixed / total),
-        r2_conditional=float((of_fixed + of_random) / total),
-        icc_adjusted=float(of_random / (of_random + solution.residual_variance)),
-        icc_unadjusted=float(of_random / total),
-        reml=reml,
-        converged=solution.converged,
-        _design=design,
-    )
-
-
-def _coefficients(design: Design, solution: Solution) -> pd.DataFrame:
-    solved = scipy.linalg.solve_triangular(
-        design.triangle, np.vstack([solution.coefficients, solution.root]).T
-    )
-    estimate, error = (
-        solved[:, 0],
-        np.sqrt(solution.residual_variance) * np.linalg.norm(solved[:, 1:], axis=1),
-    )
-    table = np.column_stack([estimate, error, estimate / error])
-    return pd.DataFrame(table, _labels(design.predictors), ["estimate", "std_error", "t"])
-
-
-def fit_mixed(
-    data: Frame,
-    *,
-    response: str,
-    fixed: str | Iterable[str] = (),
-    random: str | Iterable[str] = (),
-    reml: bool = True,
-) -> MixedModel:
-    """Fit a linear model with crossed or nested random intercepts.
-
-    Parameters
-    ----------
-    data : DataFrame, or mapping of columns
-        A row that lacks a value in any column of the model is left out, and counted.
-    response : str
-    fixed : sequence of str
-        Columns beside the intercept. Text and categorical ones are factors, with the first level as baseline.
-    random : sequence of str
-        Columns whose levels each get a random intercept, or interactions such as ``"rater:style"``. Casks
-        nested in batches are ``["batch", "batch:cask"]``.
-    reml : bool
-        Maximise the restricted likelihood, or else the full one.
-
-    Returns
-    -------
-    MixedModel
-
-    References
-    ----------
-    Bates, Mächler, Bolker and Walker, "Fitting linear mixed-effects models using lme4", 2015.
-    Nakagawa and Schielzeth, "A general and simple method for obtaining R² from generalized linear
-    mixed-effects models", 2013.
-
-    Examples
-    --------
-    >>> from mscfast.mixed import fit_mixed
-    >>> data = {"rater": list("aabbcc"), "rating": [1, 3, 4, 6, 7, 9]}
-    >>> fit_mixed(data, response="rating", random=["rater"]).variances.round(3).to_dict()
-    {'rater': 8.0, 'Residual': 2.0}
-    """
-    with single_blas():
-        return fit_design(
-            _design(as_frame("data", data), response, name_list(fixed), name_list(random)), reml
-        )
+        return list(worded(self, "summary"))

@@ -1,4 +1,4 @@
-"""Random terms: from columns of labels to numbered levels, and from predicted effects back to rows."""
+"""Groupings: from columns of labels to numbered levels, and from predicted effects back to rows."""
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,13 +11,12 @@ from mscfast.common.checks import Floats, Indices
 from mscfast.common.errors import InputError, suggestion
 
 Frame: TypeAlias = pd.DataFrame | Mapping[str, Any]
-Effects: TypeAlias = "dict[str, pd.Series[float]]"
 
 RESIDUAL = "Residual"
 
 
 class Term(NamedTuple):
-    """A random intercept: each row's level, numbered as the levels first appear, and their labels."""
+    """A grouping: each row's level, numbered as the levels first appear, and their labels."""
 
     name: str
     codes: Indices
@@ -56,13 +55,13 @@ def term_columns(frame: pd.DataFrame, term: str) -> list[str]:
     return [term] if term in frame.columns else [part.strip() for part in str(term).split(":")]
 
 
-def code_terms(frame: pd.DataFrame, names: Sequence[str]) -> list[Term]:
-    """Code the levels of each term, and refuse terms whose variance the rows cannot show."""
-    if RESIDUAL in names:
+def code_terms(frame: pd.DataFrame, groupings: Sequence[tuple[str, Sequence[str]]]) -> list[Term]:
+    """Code the levels of each grouping, given by its name and columns, and refuse those that show no variance."""
+    if any(name == RESIDUAL for name, _ in groupings):
         raise InputError(f"A random term cannot be named {RESIDUAL!r}: rename that column.")
-    parts = {name: term_columns(frame, name) for name in names}
-    coded = {part: _code_column(frame, part) for part in dict.fromkeys(itertools.chain(*parts.values()))}
-    terms = [_interaction(name, [coded[part] for part in parts[name]]) for name in names]
+    used = dict.fromkeys(part for _, parts in groupings for part in parts)
+    coded = {part: _code_column(frame, part) for part in used}
+    terms = [_interaction(name, [coded[part] for part in parts]) for name, parts in groupings]
     for term in terms:
         if len(term.levels) < 2:
             raise InputError(f"The random term {term.name} has only one level, so it has no variance.")
@@ -71,7 +70,7 @@ def code_terms(frame: pd.DataFrame, names: Sequence[str]) -> list[Term]:
                 f"Every row has its own level of {term.name}, so it cannot be told from the residual."
             )
     for one, other in itertools.combinations(terms, 2):
-        if np.array_equal(one.codes, other.codes):
+        if len(one.levels) == len(other.levels) and np.array_equal(one.codes, other.codes):
             raise InputError(f"The random terms {one.name} and {other.name} group the rows alike: keep one.")
     return terms
 
@@ -97,26 +96,8 @@ def _interaction(name: str, parts: Sequence[Term]) -> Term:
     return Term(name, codes, pd.MultiIndex(labels, positions, names=names, verify_integrity=False))
 
 
-def label_effects(terms: Sequence[Term], effects: Sequence[Floats]) -> Effects:
-    """Return each term's predicted effects, indexed by level."""
-    return {
-        term.name: pd.Series(values, term.levels, name=term.name)
-        for term, values in zip(terms, effects, strict=True)
-    }
-
-
-def label_variances(terms: Sequence[Term], ratios: Floats, residual: float) -> "pd.Series[float]":
-    """Return each term's variance, and the residual one."""
-    return pd.Series(
-        np.append(ratios, 1) * residual, [*(term.name for term in terms), RESIDUAL], name="variance"
-    )
-
-
-def random_part(effects: Effects, frame: pd.DataFrame) -> Floats:
-    """Return the sum of each row's effects. A level that the fit did not see has effect 0."""
-    total = np.zeros(len(frame))
-    for by_level in effects.values():
-        labels = [column(frame, str(name)) for name in by_level.index.names]
-        wanted = pd.MultiIndex.from_arrays(labels) if len(labels) > 1 else pd.Index(labels[0])
-        total += np.append(by_level.to_numpy(), 0)[by_level.index.get_indexer(wanted)]
-    return total
+def effects_of_rows(by_level: "pd.Series[float]", frame: pd.DataFrame) -> Floats:
+    """Return the effect of each row's level. A level that the fit did not see has effect 0."""
+    labels = [column(frame, str(name)) for name in by_level.index.names]
+    wanted = pd.MultiIndex.from_arrays(labels) if len(labels) > 1 else pd.Index(labels[0])
+    return np.append(by_level.to_numpy(), 0)[by_level.index.get_indexer(wanted)]

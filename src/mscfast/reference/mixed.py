@@ -1,4 +1,4 @@
-"""The linear mixed model, written plainly: the n × n covariance matrix and a general optimiser."""
+"""The linear mixed model, written plainly: dense matrices and a general optimiser."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,6 +17,12 @@ class Fit(NamedTuple):
     estimates: Floats
     std_errors: Floats
     effects: list[Floats]
+
+
+def random_matrix(levels: Indices, values: Floats) -> Floats:
+    """Return a grouping's columns of Z: each row's values, in the columns of its level."""
+    marks = levels[:, np.newaxis] == np.arange(levels.max() + 1)
+    return (marks[:, :, np.newaxis] * values[:, np.newaxis]).reshape(len(levels), -1)
 
 
 def fit_at(ratios: Floats, y: Floats, x: Floats, terms: Sequence[Indices], reml: bool) -> Fit:

@@ -16,6 +16,7 @@ VIEWS: dict[str, dict[str, str]] = {
     # ratings
     #
     # mixed models
+    "MixedModel": {"summary": "model.summary:summary", "notes": "model.summary:notes"},
     #
     # the attribute study
     #

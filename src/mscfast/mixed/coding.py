@@ -1,0 +1,189 @@
+"""From variables to a model matrix: factors, their contrasts, and interactions."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mscfast.common.checks import Floats
+from mscfast.common.errors import InputError, suggestion
+from mscfast.mixed.formula import Product
+from mscfast.mixed.variables import Variable, numbers
+
+INTERCEPT = "(Intercept)"
+MAX_COLUMNS = 2_000
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
+_COLUMN_NAME = re.compile(r"v(\d+)[^:\[]*(?:\[(r?)(\d+)\])?")  # one factor of formulaic's name for a column
+
+
+class Coding(NamedTuple):
+    """How a variable enters a model matrix: as numbers, or as a factor whose first level is the baseline."""
+
+    name: str
+    levels: "pd.Index[Any] | None" = None
+    contrast: str = "treatment"  # or "sum"; or "centred", which is treatment less its mean over the levels
+    width: int = 1  # of numbers
+
+    def encode(self, values: "pd.Series[Any] | pd.DataFrame") -> Floats:
+        """Return the numbers, or the position of each row's level. A gap is NaN."""
+        if isinstance(values, pd.DataFrame):
+            return values.to_numpy()
+        if self.levels is None:
+            return numbers(values)
+        codes, seen = pd.factorize(values)
+        positions = self.levels.get_indexer(pd.Index(seen.to_numpy()))
+        if (positions < 0).any():
+            raise InputError(f"The fit saw no level {seen[positions < 0].tolist()[0]!r} of {self.name}.")
+        return np.append(positions, np.nan)[codes]
+
+    def contrasts(self, count: int) -> Floats:
+        """Return the row that stands for each of ``count`` levels, beside an intercept."""
+        if self.contrast == "sum":
+            return np.vstack([np.eye(count - 1), -np.ones(count - 1)])
+        return np.eye(count)[:, 1:] - (self.contrast == "centred") / count
+
+    def labels(self, *, every_level: bool = False) -> list[str]:
+        """Return the names of its columns."""
+        if self.levels is None:
+            return [self.name] if self.width == 1 else [f"{self.name}{k + 1}" for k in range(self.width)]
+        if self.contrast == "sum" and not every_level:
+            return [f"{self.name}[{level} - mean]" for level in self.levels[:-1]]
+        return [f"{self.name}{level}" for level in self.levels[0 if every_level else 1 :]]
+
+
+def ordered_levels(values: "pd.Series[Any]") -> "pd.Index[Any]":
+    """Return the levels that occur: in a category's own order, or sorted without regard to letter case."""
+    levels = pd.Index(pd.factorize(values, sort=True)[1].to_numpy())
+    if pd.api.types.infer_dtype(levels) == "string" and not isinstance(values.dtype, pd.CategoricalDtype):
+        return pd.Index(sorted(levels, key=str.casefold))
+    return levels
+
+
+def holds_numbers(values: "pd.Series[Any]") -> bool:
+    """Say whether a column holds numbers, and not labels."""
+    return values.dtype.kind in "fiub" or pd.api.types.infer_dtype(values) in _NUMBERS
+
+
+def coding_of(
+    variable: Variable, values: "pd.Series[Any] | pd.DataFrame", contrast: str, baseline: object
+) -> Coding:
+    """Read a variable without gaps as numbers or as a factor."""
+    name = variable.name
+    if isinstance(values, pd.DataFrame):
+        return Coding(name, width=values.shape[1])
+    if values.dtype.kind in "mM" and not variable.is_factor:
+        raise InputError(f"{name} holds dates or durations: convert it to numbers, or to a category.")
+    if holds_numbers(values) and not variable.is_factor:
+        return Coding(name)
+    levels = ordered_levels(values)
+    if len(levels) < 2:
+        raise InputError(
+            f"The fixed effect {name} has only one level, so it is collinear with the intercept."
+        )
+    words = levels[pd.isna(pd.to_numeric(levels, errors="coerce"))]
+    declared = variable.is_factor or isinstance(values.dtype, pd.CategoricalDtype)
+    if 0 < len(words) < len(levels) / 2 and not declared:
+        raise InputError(
+            f"{name} holds numbers, but also {words[0]!r}. Correct that, or mark the column as a factor with "
+            f"factor({name})."
+        )
+    if baseline is not None:
+        chosen = np.array([level == baseline or str(level) == str(baseline) for level in levels])
+        if not chosen.any():
+            raise InputError(
+                f"{name} has no level {baseline!r}. {suggestion(str(baseline), map(str, levels))}"
+            )
+        levels = levels[np.argsort(~chosen, kind="stable")]
+    return Coding(name, levels, variable.contrast or contrast)
+
+
+def term_name(product: Product) -> str:
+    """Return the name of a main effect or an interaction."""
+    return ":".join(variable.name for variable in product) or INTERCEPT
+
+
+class ModelMatrix(NamedTuple):
+    """A model matrix in Fortran order, with the name of each column and of its term."""
+
+    values: Floats
+    labels: list[str]
+    terms: list[str]
+
+
+def model_matrix(
+    products: Sequence[Product], codings: Mapping[str, Coding], encoded: Mapping[str, Floats], n_rows: int
+) -> ModelMatrix:
+    """Build the columns of these terms from encoded variables. A row with a gap is NaN."""
+    width = sum(math.prod(len(codings[part.name].labels()) for part in product) for product in products)
+    if width > MAX_COLUMNS:
+        raise InputError(f"There are {width:,} effects, and the limit is {MAX_COLUMNS:,}: is one an id?")
+    used = [codings[name] for name in dict.fromkeys(part.name for product in products for part in product)]
+    gaps = np.zeros(n_rows, bool)
+    filled = dict(encoded)
+    for coding in used:
+        if (missing := np.isnan(encoded[coding.name])).any():
+            gaps |= missing.reshape(n_rows, -1).any(axis=1)
+            filled[coding.name] = np.where(missing, 0, encoded[coding.name])
+    factors = any(coding.levels is not None for coding in used)
+    if max(map(len, products)) > 1 or (factors and () not in products):
+        matrix = _by_formulaic(products, used, filled)
+    else:
+        matrix = _side_by_side(products, codings, filled, np.empty((n_rows, width), order="F"))
+    if gaps.any():
+        matrix.values[gaps] = np.nan
+    return matrix
+
+
+def _side_by_side(
+    products: Sequence[Product], codings: Mapping[str, Coding], encoded: Mapping[str, Floats], out: Floats
+) -> ModelMatrix:
+    """Place main effects, which need no decision on their coding. formulaic would take longer than the fit."""
+    labels: list[str] = []
+    terms: list[str] = []
+    for product in products:
+        coding = codings[product[0].name] if product else Coding(INTERCEPT)
+        values = encoded[coding.name] if product else np.ones(len(out))
+        if coding.levels is not None:
+            values = coding.contrasts(len(coding.levels))[values.astype(np.intp)]
+        names = coding.labels()
+        out[:, len(labels) : len(labels) + len(names)] = values.reshape(len(out), len(names))
+        labels += names
+        terms += [coding.name] * len(names)
+    return ModelMatrix(out, labels, terms)
+
+
+def _by_formulaic(
+    products: Sequence[Product], used: list[Coding], encoded: Mapping[str, Floats]
+) -> ModelMatrix:
+    """Let formulaic build the columns. It sees numbered stand-ins, and none of the user's text."""
+    import formulaic
+    from formulaic.transforms.contrasts import CustomContrasts
+
+    words: dict[str, str] = {}
+    context: dict[str, Any] = {}
+    for number, coding in enumerate(used):
+        words[coding.name], context[f"v{number}"] = f"v{number}", encoded[coding.name]
+        if coding.levels is not None:
+            count, codes = len(coding.levels), encoded[coding.name].astype(np.intp)
+            words[coding.name] = f"C(v{number}, c{number})"
+            context[f"v{number}"] = pd.Series(pd.Categorical.from_codes(codes, pd.RangeIndex(count)))
+            context[f"c{number}"] = CustomContrasts(
+                coding.contrasts(count), [f"r{k}" for k in range(count - 1)]
+            )
+    text = " + ".join(["0", *(":".join(words[part.name] for part in product) or "1" for product in products)])
+    rows = pd.DataFrame(index=pd.RangeIndex(len(encoded[used[0].name])))
+    built: Any = formulaic.model_matrix(text, rows, context=context, output="numpy", na_action="ignore")
+    labels = [
+        ":".join(
+            used[int(number)].labels(every_level=not reduced)[int(place or 0)]
+            for number, reduced, place in _COLUMN_NAME.findall(name)
+        )
+        or INTERCEPT
+        for name in built.model_spec.column_names
+    ]
+    places = built.model_spec.term_indices.values()
+    terms = [term_name(product) for product, own in zip(products, places, strict=True) for _ in own]
+    return ModelMatrix(np.array(built, np.float64, order="F"), labels, terms)

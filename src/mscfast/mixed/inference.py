@@ -1,0 +1,69 @@
+"""Tests and intervals for linear combinations of the coefficients, with Satterthwaite's degrees of freedom."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from mscfast.common.checks import Floats
+from mscfast.mixed.solution import Solution
+
+_COLUMNS = pd.Index(["estimate", "std_error", "df", "t", "p_value", "low", "high"])
+NORMAL_DF = 1e12  # stands for infinity, which not every SciPy function takes
+
+
+def degrees_of_freedom(solution: Solution, weights: Floats) -> Floats:
+    """Return, for each row of weights, 2 / the variance of the logarithm of its estimated variance."""
+    known = solution.uncertainty
+    assert known is not None
+    if not known.covariance_slopes.size:
+        return np.full(len(weights), float(known.df))
+    variances = ((weights @ solution.covariance) * weights).sum(axis=1)
+    slopes = ((weights @ known.covariance_slopes) * weights).sum(axis=2) / np.maximum(variances, 1e-300)
+    df: Floats = 1 / (((known.covariance @ slopes) * slopes).sum(axis=0) / 2 + 1 / known.df)
+    return df
+
+
+def critical_t(df: Floats, confidence: float) -> Floats:
+    """Return how many standard errors a two-sided interval reaches."""
+    return np.asarray(special.stdtrit(np.minimum(df, NORMAL_DF), (1 + confidence) / 2))
+
+
+def t_tests(solution: Solution, weights: Floats, index: Any, confidence: float) -> pd.DataFrame:
+    """Estimate and test each row of weights on the solution's coefficients."""
+    estimate = weights @ solution.coefficients
+    error = np.sqrt(((weights @ solution.covariance) * weights).sum(axis=1))
+    df = degrees_of_freedom(solution, weights)
+    t = np.divide(estimate, error, out=np.full(len(error), np.nan), where=error > 0)
+    p_value = 2 * special.stdtr(np.minimum(df, NORMAL_DF), -np.abs(t))
+    reach = critical_t(df, confidence) * error
+    columns = [estimate, error, df, t, p_value, estimate - reach, estimate + reach]
+    return pd.DataFrame(np.column_stack(columns), index, _COLUMNS.copy())
+
+
+class FTest(NamedTuple):
+    """The test that several combinations of the coefficients are all zero."""
+
+    f: float
+    df: int
+    den_df: float
+    p_value: float
+
+
+def f_test(solution: Solution, weights: Floats) -> FTest:
+    """Test independent rows of weights together, with the degrees of freedom of Fai and Cornelius (1996)."""
+    variances, axes = np.linalg.eigh(weights @ solution.covariance @ weights.T)
+    apart, count = axes.T @ weights, len(weights)
+    f = float((np.square(apart @ solution.coefficients) / variances).mean())
+    each = degrees_of_freedom(solution, apart)
+    if np.isinf(each).all():
+        return FTest(f, count, np.inf, float(special.chdtrc(count, f * count)))
+    if np.allclose(each, each[0], rtol=1e-3):
+        den_df = float(each.mean())
+    elif (each <= 2).any():
+        den_df = 2.0
+    else:
+        expected = float((each / (each - 2)).sum())
+        den_df = 2 * expected / (expected - count)
+    return FTest(f, count, den_df, float(special.fdtrc(count, den_df, f)))

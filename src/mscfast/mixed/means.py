@@ -1,0 +1,151 @@
+"""Marginal means, and the differences between them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mscfast.common.checks import Floats, one_of
+from mscfast.common.errors import InputError, suggestion
+from mscfast.mixed.coding import ordered_levels
+from mscfast.mixed.design import Design
+from mscfast.mixed.fit import Fit
+from mscfast.mixed.inference import critical_t, t_tests
+from mscfast.mixed.terms import name_list
+from mscfast.mixed.variables import numbers
+
+_MOST_CELLS = 200_000
+_MOST_COMPARED = 50
+
+
+def factor_levels(design: Design) -> dict[str, list[Any] | None]:
+    """Return the columns of the fixed effects, each with its levels, or None for numbers of many values."""
+    found: dict[str, list[Any] | None] = {}
+    for variable in (part for product in design.formula.fixed for part in product):
+        levels = design.codings[variable.name].levels
+        for name in variable.columns:
+            if levels is not None:
+                found[name] = list(levels)
+            elif name not in found:
+                values = design.table[name]
+                found[name] = list(ordered_levels(values)) if values.nunique() <= 2 else None
+    return found
+
+
+def _weights(fit: Fit, shown: list[str], at: Mapping[str, Any], slope: str | None) -> tuple[Floats, pd.Index]:
+    """Return the weights of each combination of the shown columns, averaged over the other factors."""
+    design, levels = fit.design, factor_levels(fit.design)
+    for name in [*shown, *at, *([] if slope is None else [slope])]:
+        if name not in levels:
+            raise InputError(
+                f"{name!r} is no column of the fixed effects. {suggestion(str(name), map(str, levels))}"
+            )
+    if not shown or len(set(shown)) < len(shown):
+        raise InputError("Name at least one column for the means, and each only once.")
+    values = {name: own or [numbers(design.table[name]).mean()] for name, own in levels.items()}
+    values |= {
+        name: list(given) if pd.api.types.is_list_like(given) else [given] for name, given in at.items()
+    }
+    cells = pd.MultiIndex.from_product([values[name] for name in shown], names=shown)
+
+    # A term depends on few columns, so the full grid, which doubles with each factor, is never needed.
+    matrix, terms = np.empty((len(cells), len(design.terms))), np.array(design.terms)
+    averaged: dict[tuple[str, ...], list[str]] = {}
+    for product, term in zip(design.formula.fixed, dict.fromkeys(design.terms), strict=True):
+        used = dict.fromkeys(name for part in product for name in part.columns)
+        others = tuple(name for name in used if name not in shown and len(values[name]) > 1)
+        averaged.setdefault(others, []).append(term)
+    for others, own in averaged.items():
+        varied = [*shown, *others]
+        if not 0 < (size := math.prod(len(values[name]) for name in varied)) <= _MOST_CELLS:
+            raise InputError(
+                f"These means span {size:,} combinations of levels, and must span 1 to {_MOST_CELLS:,}."
+            )
+        grid = pd.MultiIndex.from_product([values[name] for name in varied], names=varied).to_frame(
+            index=False
+        )
+        for name in values.keys() - set(varied):
+            grid[name] = values[name][0]
+        columns = _at_grid(design, grid, slope).reshape(len(cells), -1, len(terms)).mean(axis=1)
+        matrix[:, np.isin(terms, own)] = columns[:, np.isin(terms, own)]
+    weights = matrix @ fit.weights
+    if fit.has_thresholds and slope is None:
+        weights -= (
+            fit.threshold_weights.mean(axis=0) + fit.weights[0]
+        )  # 0 is then the middle of the thresholds
+    return weights, cells if len(shown) > 1 else cells.get_level_values(0)
+
+
+def _at_grid(design: Design, grid: pd.DataFrame, slope: str | None) -> Floats:
+    """Return the model matrix at these rows, or its slope along one column."""
+    if slope is None:
+        return design.matrix(design.formula.fixed, grid).values
+    step, sides = 1e-5 * numbers(design.table[slope]).std(), []
+    for sign in 1, -1:
+        moved = grid.copy()
+        moved[slope] = numbers(grid[slope]) + sign * step
+        sides.append(design.matrix(design.formula.fixed, moved).values)
+    return np.asarray((sides[0] - sides[1]) / (2 * step))
+
+
+def marginal_means(
+    fit: Fit, of: str | Sequence[str], by: str | Sequence[str], at: Mapping[str, Any], slope: str | None
+) -> pd.DataFrame:
+    """Return the table of `MixedModel.marginal_means`."""
+    weights, cells = _weights(fit, name_list(by) + name_list(of), at, slope)
+    return t_tests(fit.solution, weights, cells, fit.options.confidence)
+
+
+def pairwise(
+    fit: Fit,
+    of: str | Sequence[str],
+    by: str | Sequence[str],
+    at: Mapping[str, Any],
+    slope: str | None,
+    adjust: str,
+) -> pd.DataFrame:
+    """Return the table of `MixedModel.pairwise`."""
+    one_of("adjust", adjust, ("tukey", "bonferroni", "none"))
+    of, by = name_list(of), name_list(by)
+    weights, cells = _weights(fit, by + of, at, slope)
+    labels = cells.to_frame(index=False)
+    count = len(labels[of].drop_duplicates())
+    if not 2 <= count <= _MOST_COMPARED:
+        raise InputError(f"There are {count:,} mean(s) to compare, and there must be 2 to {_MOST_COMPARED}.")
+    starts = np.arange(0, len(labels), count)[:, np.newaxis]
+    first, second = ((starts + side).ravel() for side in np.triu_indices(count, 1))
+    names = [" ".join(map(str, row)) for row in labels[of].itertuples(index=False)]
+    contrast = pd.Index(
+        [f"{names[i]} - {names[j]}" for i, j in zip(first, second, strict=True)], name="contrast"
+    )
+    index = (
+        pd.MultiIndex.from_arrays([*(labels[name].iloc[first] for name in by), contrast]) if by else contrast
+    )
+    table = t_tests(fit.solution, weights[first] - weights[second], index, fit.options.confidence)
+    if adjust == "none" or count == 2:
+        return table
+    df, t, confidence = table["df"].to_numpy(), table["t"].abs().to_numpy(), fit.options.confidence
+    if adjust == "bonferroni":
+        tests = math.comb(count, 2)
+        p_value, critical = table["p_value"].to_numpy() * tests, critical_t(df, 1 - (1 - confidence) / tests)
+    else:
+        p_value, critical = _tukey(t, df, count, confidence)
+    reach = critical * table["std_error"]
+    return table.assign(
+        p_value=np.minimum(p_value, 1), low=table["estimate"] - reach, high=table["estimate"] + reach
+    )
+
+
+def _tukey(t: Floats, df: Floats, count: int, confidence: float) -> tuple[Floats, Floats]:
+    """Return the p-values of t among ``count`` means, and how many standard errors the intervals reach."""
+    from scipy.interpolate import BarycentricInterpolator
+    from scipy.stats import studentized_range
+
+    # One quantile takes SciPy a tenth of a second, and its logarithm is nearly straight in 1 / df.
+    inverse = 1 / np.minimum(df, 1e6)
+    nodes = np.linspace(inverse.min(), inverse.max(), 1 if np.ptp(inverse) < 1e-5 else 4)
+    logarithms = np.log(studentized_range.ppf(confidence, count, 1 / nodes) / np.sqrt(2))
+    critical = np.exp(BarycentricInterpolator(nodes, logarithms)(inverse) if len(nodes) > 1 else logarithms)
+    return np.asarray(studentized_range.sf(t * np.sqrt(2), count, 1 / inverse)), critical

@@ -1,0 +1,208 @@
+"""The power of a test in studies like a fitted one, with other numbers of raters and pictures."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import betaincinv
+
+from mscfast.common.blas import single_blas
+from mscfast.common.checks import Floats, Indices, float_array, one_of, real_number, whole_number
+from mscfast.common.display import Plotted
+from mscfast.common.errors import InputError
+from mscfast.common.seeds import Seed, seed_key, stream
+from mscfast.common.threads import map_chunks
+from mscfast.mixed.basis import orthonormalise
+from mscfast.mixed.design import Design
+from mscfast.mixed.fit import Fit, equations_of, solve
+from mscfast.mixed.inference import f_test
+from mscfast.mixed.model import MixedModel
+from mscfast.mixed.omnibus import term_weights
+from mscfast.mixed.random_matrix import Part, RandomMatrix
+from mscfast.mixed.simulation import REFIT_TOLERANCE, draw_response, with_response
+
+MAX_ROWS = 5_000_000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PowerCurve(Plotted):
+    """How often a term was significant in simulated studies. It plots power against the first grouping's size.
+
+    Attributes
+    ----------
+    table : DataFrame
+        By the size of each grouping: ``power``, its exact binomial interval ``low`` and ``high``, and
+        ``n_failed``, the studies that could not be fitted. Those count as not significant.
+    term : str
+    alpha : float
+    n_simulations : int
+    """
+
+    table: pd.DataFrame
+    term: str
+    alpha: float
+    n_simulations: int
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return `table`."""
+        return self.table.copy()
+
+
+def power_curve(
+    model: MixedModel,
+    term: str,
+    sizes: Mapping[str, int | Sequence[int]],
+    *,
+    effect: ArrayLike | None = None,
+    alpha: float = 0.05,
+    n_simulations: int = 200,
+    rng: Seed = None,
+    workers: int | None = None,
+) -> PowerCurve:
+    """Simulate studies from a fitted model, and count how often the F test of a term is significant.
+
+    Each study draws its raters and pictures from those of the model, evenly, with their predictors, and gives
+    them new random effects. A rater rates a picture if the two that they copy met, so the share of pictures
+    that each rater sees stays as it was.
+
+    Parameters
+    ----------
+    model : MixedModel
+        Fitted to a pilot study, or to a simulated one.
+    term : str
+        A row of ``model.anova()``.
+    sizes : mapping
+        The numbers of levels to try, such as ``{"rater": [20, 40, 80], "image": [30, 60]}``.
+    effect : float or sequence of float, optional
+        The term's true coefficients, as in ``model.fixed``. Give the smallest that would matter: the default,
+        the model's own estimates, flatters an effect that was picked because it looked large.
+    alpha : float
+    n_simulations : int
+        For each combination of sizes.
+    rng : int or Generator, optional
+    workers : int, optional
+        Threads; by default, one for each CPU. The result does not depend on them.
+
+    Returns
+    -------
+    PowerCurve
+
+    Raises
+    ------
+    InputError
+        If the model lacks the term or a grouping, or a study would have more than five million rows.
+    """
+    fit, key, alpha = model._fit, seed_key(rng), real_number("alpha", alpha, 0, 1)
+    design, count = fit.design, whole_number("n_simulations", n_simulations, 1, 10**6)
+    tested, width = term_weights(fit), len(design.labels)
+    hypothesis = tested[one_of("term", term, tested)][:, :width] @ design.triangle
+    parts, grid = _checked_sizes(design, sizes)
+    matrix, truth = design.basis @ design.triangle, fit.weights @ fit.solution.coefficients
+    if effect is not None:
+        own, given = np.array(design.terms) == term, float_array("effect", effect, (0, 1))
+        if given.size != own.sum() or not np.isfinite(given).all():
+            raise InputError(
+                f"effect must have {own.sum()} finite number(s), one for each coefficient of {term}."
+            )
+        truth[own] = given
+
+    def simulate(start: int, stop: int) -> list[float]:
+        p_values = []
+        for index in range(start, stop):
+            generator = stream(key, index)
+            rows, codes = _drawn_rows(design, dict(zip(parts, grid[index // count], strict=True)), generator)
+            again = _refit(fit, matrix[rows], truth, rows, codes, generator)
+            p_values.append(
+                np.nan if again is None else f_test(again.solution, hypothesis @ again.weights).p_value
+            )
+        return p_values
+
+    with single_blas():
+        p_values = np.concatenate(map_chunks(simulate, count * len(grid), 4, workers)).reshape(
+            len(grid), count
+        )
+    hits, tail = (p_values < alpha).sum(axis=1), (1 - model.confidence) / 2
+    columns = {
+        "power": hits / count,
+        "low": np.where(hits > 0, betaincinv(np.maximum(hits, 1), count - hits + 1, tail), 0),
+        "high": np.where(hits < count, betaincinv(hits + 1, np.maximum(count - hits, 1), 1 - tail), 1),
+        "n_failed": np.isnan(p_values).sum(axis=1),
+    }
+    table = pd.DataFrame(grid, columns=list(sizes)).assign(**columns).set_index(list(sizes))
+    return PowerCurve(table, term, alpha, count)
+
+
+def _checked_sizes(
+    design: Design, sizes: Mapping[str, int | Sequence[int]]
+) -> tuple[list[int], list[tuple[int, ...]]]:
+    """Return the groupings that are resized, and each combination of their sizes."""
+    terms = [grouping.term for grouping in design.groupings]
+    names = [term.name for term in terms]
+    if not isinstance(sizes, Mapping) or not sizes or not all(np.size(tried) for tried in sizes.values()):
+        raise InputError("sizes must give numbers of levels for a grouping, as in {'rater': [20, 40]}.")
+    parts = [names.index(one_of("A grouping in sizes", name, names)) for name in sizes]
+    tried = [[whole_number(f"A size of {name}", size, 2) for size in np.ravel(sizes[name])] for name in sizes]
+    for inner, outer in itertools.permutations(parts, 2):
+        if _is_nested(terms[inner].codes, terms[outer].codes):
+            raise InputError(
+                f"{names[inner]} is nested in {names[outer]}, and grows with it: give one of them."
+            )
+    growth = math.prod(max(own) / len(terms[part].levels) for part, own in zip(parts, tried, strict=True))
+    if growth * len(design.y) > MAX_ROWS:
+        raise InputError(
+            f"The largest study would have {growth * len(design.y):,.0f} rows. The limit is {MAX_ROWS:,}."
+        )
+    return parts, list(itertools.product(*tried))
+
+
+def _is_nested(inner: Indices, outer: Indices) -> bool:
+    owner = np.empty(inner.max() + 1, np.intp)
+    owner[inner] = outer
+    return bool((owner[inner] == outer).all())
+
+
+def _drawn_rows(
+    design: Design, sizes: dict[int, int], generator: np.random.Generator
+) -> tuple[Indices, list[Indices]]:
+    """Return the row of the design that each new row copies, and the new rows' levels in each grouping."""
+    original = [grouping.term.codes for grouping in design.groupings]
+    rows, codes = np.arange(len(design.y)), original
+    for part, size in sizes.items():
+        n_levels = original[part].max() + 1
+        copies = size // n_levels + (generator.permutation(n_levels) < size % n_levels)
+        repeats = copies[original[part][rows]]
+        rows, codes = np.repeat(rows, repeats), [np.repeat(own, repeats) for own in codes]
+        copy = np.arange(len(rows)) - np.repeat(np.cumsum(repeats) - repeats, repeats)
+        codes = [
+            own * copies.max() + copy if _is_nested(old, original[part]) else own
+            for own, old in zip(codes, original, strict=True)
+        ]
+    return rows, [pd.factorize(own)[0] for own in codes]
+
+
+def _refit(
+    fit: Fit,
+    matrix: Floats,
+    truth: Floats,
+    rows: Indices,
+    codes: list[Indices],
+    generator: np.random.Generator,
+) -> Fit | None:
+    """Simulate and fit one study, or return None if its rows cannot show the model."""
+    z, fixed_part = fit.design.z, matrix @ truth
+    assert z is not None
+    try:
+        basis, triangle = orthonormalise(np.asfortranarray(matrix), fit.design.labels)
+    except InputError:
+        return None
+    parts = zip(codes, z.spans, fit.design.groupings, strict=True)
+    resized = RandomMatrix([Part(own, z.values[rows, span], grouping.sizes) for own, span, grouping in parts])
+    design = fit.design._replace(basis=basis, triangle=triangle, z=resized)
+    if (drawn := with_response(design, draw_response(fit, generator, design, fixed_part))) is None:
+        return None
+    again = solve(drawn, fit.options, equations_of(drawn, fit.options), tolerance=REFIT_TOLERANCE)
+    return again if again.solution.converged else None

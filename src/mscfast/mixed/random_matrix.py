@@ -1,0 +1,151 @@
+"""The matrix Z of the random effects, and the parameters of their covariance.
+
+Z has a column for each effect of each level. Every level of a grouping has the same effects (an intercept,
+say, and two slopes) with the same covariance, so one small block-diagonal matrix G, with a row for each
+effect of each grouping, describes them all. The parameters are the entries of its blocks.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mscfast import _core
+from mscfast.common.checks import Floats, Indices
+
+_CHUNK = 2**17  # numbers in a temporary with a row for each row of data
+
+
+class Part(NamedTuple):
+    """One grouping's share of Z."""
+
+    codes: Indices  # each row's level, numbered from 0 with none unused
+    values: Floats | None = None  # rows × effects, with mean squares near 1; None for an intercept alone
+    blocks: tuple[int, ...] = (1,)  # the sizes of the runs of effects that are correlated
+
+
+class RandomMatrix:
+    """Z, with its columns in the order of elimination: the largest grouping and its rarest levels first.
+
+    Attributes
+    ----------
+    spans, slices, ranks : list
+        For each part as given: its rows of G, its columns of Z, and the position of each level among them.
+    blocks : list of slice
+        The blocks of G.
+    pairs : tuple of arrays
+        The row and the column in G of each parameter. The variances come first.
+    rarity : array
+        For each row of G, the levels of its grouping divided by the rows of data.
+    """
+
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self.n_rows = len(parts[0].codes)
+        counts = [np.bincount(part.codes) for part in parts]
+        widths = [sum(part.blocks) for part in parts]
+        self.order = sorted(range(len(parts)), key=lambda k: -len(counts[k]) * widths[k])
+        self.bounds = np.cumsum([0, *(widths[k] for k in self.order)])
+        self.width = int(self.bounds[-1])
+        self.columns = np.empty((self.n_rows, len(parts)), np.intp)
+        self.values = np.ones((self.n_rows, self.width))
+        self.spans, self.slices, self.ranks = [slice(0)] * len(parts), [slice(0)] * len(parts), list(counts)
+        self.blocks: list[slice] = []
+        self.size, firsts = 0, []
+        for place, k in enumerate(self.order):
+            start, stop = int(self.bounds[place]), self.size + len(counts[k]) * widths[k]
+            self.spans[k], self.slices[k] = slice(start, start + widths[k]), slice(self.size, stop)
+            self.ranks[k] = np.argsort(np.argsort(counts[k], kind="stable"))
+            firsts.append(np.arange(self.size, stop, widths[k]))
+            self.columns[:, place] = firsts[-1][self.ranks[k]][parts[k].codes]
+            if parts[k].values is not None:
+                self.values[:, self.spans[k]] = parts[k].values
+            for length in parts[k].blocks:
+                self.blocks.append(slice(start, start + length))
+                start += length
+            self.size = stop
+        self.first = np.concatenate([*firsts, [self.size]])  # the first column of each level, and the end
+        self.n_levels = np.repeat([len(counts[k]) for k in self.order], np.diff(self.bounds))
+        self.rarity = self.n_levels / self.n_rows
+        below = [(i, j) for b in self.blocks for i in range(b.start, b.stop) for j in range(b.start, i)]
+        self.pairs = tuple(np.array([*((i, i) for i in range(self.width)), *below]).T)
+
+    def by_level(self, array: Floats) -> Iterator[tuple[slice, Floats]]:
+        """Yield each grouping's rows of G, and a view of its rows of ``array`` as levels × effects × rest."""
+        for span, columns in zip(self.spans, self.slices, strict=True):
+            yield span, array[columns].reshape(self.n_levels[span.start], span.stop - span.start, -1)
+
+    def of_part(self, part: int, array: Floats) -> Floats:
+        """Return one part's rows of ``array`` as levels × effects × rest, with the levels as they were coded."""
+        return list(self.by_level(array))[part][1][self.ranks[part]]
+
+    def transformed(self, matrix: Floats, array: Floats) -> Floats:
+        """Multiply each level's rows of ``array`` by its block of a matrix that is laid out as G is."""
+        result = np.empty(array.shape)
+        for (span, source), (_, target) in zip(self.by_level(array), self.by_level(result), strict=True):
+            multiply = np.multiply if source.shape[1] == 1 else np.matmul
+            multiply(matrix[span, span], source, out=target)
+        return result
+
+    def outer_sums(self, left: Floats, right: Floats) -> Floats:
+        """Sum the outer products of each level's rows of two arrays, into a matrix laid out as G is."""
+        total = np.zeros((self.width, self.width))
+        for (span, one), (_, other) in zip(self.by_level(left), self.by_level(right), strict=True):
+            width = one.shape[1]
+            total[span, span] = one.swapaxes(0, 1).reshape(width, -1) @ other.swapaxes(1, 2).reshape(
+                -1, width
+            )
+        return total
+
+    def by_parameter(self, matrix: Floats) -> Floats:
+        """Turn the slopes along each entry of G into slopes along each parameter."""
+        rows, columns = self.pairs
+        slopes: Floats = matrix[..., rows, columns] + matrix[..., columns, rows] * (rows != columns)
+        return slopes
+
+    def symmetric(self, parameters: Floats) -> Floats:
+        """Return the matrix, laid out as G is, that has these entries."""
+        matrix = np.zeros((self.width, self.width))
+        matrix[self.pairs] = matrix[self.pairs[::-1]] = parameters
+        return matrix
+
+    def directions(self, scores: Floats) -> Floats:
+        """Return, in a column for each parameter, the derivative of G times each level's scores."""
+        rows, columns = self.pairs
+        result = np.zeros((self.size, len(rows)))
+        for (span, source), (_, target) in zip(self.by_level(scores), self.by_level(result), strict=True):
+            own = np.flatnonzero((span.start <= rows) & (rows < span.stop))
+            i, j = rows[own] - span.start, columns[own] - span.start
+            target[:, i, own], target[:, j, own] = source[:, j, 0], source[:, i, 0]
+        return result
+
+    def times(self, effects: Floats) -> Floats:
+        """Return Z times a vector, or times each column of a matrix."""
+        sides = np.ascontiguousarray(effects).reshape(self.size, -1)
+        result = np.zeros((self.n_rows, sides.shape[1]))
+        _core.random_rows.times(self.columns, self.bounds, self.values, sides, result)
+        return result.reshape(self.n_rows, *effects.shape[1:])
+
+    def sums(self, by_row: Floats) -> Floats:
+        """Return Zᵀ times a vector, or times each column of a matrix."""
+        sides = by_row.reshape(self.n_rows, -1)
+        result = np.zeros((self.size, sides.shape[1]))
+        for rows in self._chunks(sides.shape[1]):
+            part = np.ascontiguousarray(sides[rows])
+            _core.random_rows.sums(self.columns[rows], self.bounds, self.values[rows], part, result)
+        return result.reshape(self.size, *by_row.shape[1:])
+
+    def overlap(self, sides: Floats, weights: Floats | None = None, start: int = 0) -> Floats:
+        """Return Zᵀ W Z times ``sides``, leaving out the first ``start`` groupings to be eliminated."""
+        result, bounds = np.zeros(sides.shape), self.bounds[start:]
+        for rows in self._chunks(sides.shape[1]):
+            columns, values = np.ascontiguousarray(self.columns[rows, start:]), self.values[rows]
+            by_row = np.zeros((len(columns), sides.shape[1]))
+            _core.random_rows.times(columns, bounds, values, sides, by_row)
+            if weights is not None:
+                by_row *= weights[rows, np.newaxis]
+            _core.random_rows.sums(columns, bounds, values, by_row, result)
+        return result
+
+    def _chunks(self, width: int) -> list[slice]:
+        step = max(_CHUNK // width, 1)
+        return [slice(start, start + step) for start in range(0, self.n_rows, step)]

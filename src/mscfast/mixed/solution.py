@@ -1,0 +1,70 @@
+"""What a fit of any family comes to, in arrays."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mscfast.common.checks import Floats
+from mscfast.mixed.descent import Minimum, Objective, Point, Position, descend, position_of
+from mscfast.mixed.equations import Equations
+from mscfast.mixed.iterative import IterativeEquations
+
+TOLERANCE = 1e-9  # on the deviance
+NOWHERE = Position(np.empty((0, 0)), np.empty(0), np.empty(0))
+
+
+class Uncertainty(NamedTuple):
+    """How well the parameters of G are known, and how the coefficients' covariance depends on them."""
+
+    covariance: Floats  # of the parameters
+    log_residual_slopes: Floats  # of the logarithm of the residual variance, along each parameter
+    covariance_slopes: Floats  # of the coefficients' covariance, along each parameter
+    df: float  # of the residual variance; infinite if it is fixed
+
+
+class Noise(NamedTuple):
+    """The error that random probes add to an iterative fit."""
+
+    deviance: float  # a standard error
+    parameters: Floats  # a row for each probe; their outer products sum to a covariance
+
+
+class Solution(NamedTuple):
+    """A fit, in terms of an orthonormal basis of the fixed effects."""
+
+    position: Position
+    residual_variance: float
+    unit: float  # the variance of which G is a multiple
+    deviance: float
+    coefficients: Floats  # of the basis, and then any thresholds but the first, which is 0
+    covariance: Floats  # of the coefficients
+    effects: Floats  # by column of Z
+    random_part: Floats  # by row
+    converged: bool
+    uncertainty: Uncertainty | None = None
+    noise: Noise | None = None
+
+
+def minimise(
+    objective: Objective[Point], start: Position | None, free: Floats, tolerance: float
+) -> Minimum[Point]:
+    """Descend from ``start``, or else from small variances and the given free parameters."""
+    z = objective.equations.z
+    if start is not None:
+        return descend(objective, start, tolerance)
+    widths = np.repeat(np.diff(z.bounds), np.diff(z.bounds))
+    return descend(objective, position_of(z, np.diag(0.2 / widths), free), tolerance)
+
+
+def predicted_effects(equations: Equations, position: Position, spherical: Floats) -> Floats:
+    """Return Λ times the spherical effects, with exact zeros where there is no variance."""
+    return equations.z.transformed(position.scale * ~position.at_zero(equations.z), spherical)
+
+
+def noise_of(equations: Equations, position: Position, covariance: Floats) -> Noise | None:
+    """Carry the probes' error in the slopes over to the parameters, whose covariance is given."""
+    if not isinstance(equations, IterativeEquations):
+        return None
+    deviance, traces = equations.noise()
+    slopes = equations.z.by_parameter(position.unscale @ traces @ position.unscale.T)
+    return Noise(deviance, slopes @ covariance / 2)

@@ -1,0 +1,122 @@
+"""A mixed model as it prints, laid out as lmerTest's summary, and the notes under it."""
+
+import numpy as np
+import pandas as pd
+
+from mscfast.mixed import MixedModel, OrdinalModel
+from mscfast.report.wording import in_words, p_cell, percent, significant
+
+FEW_LEVELS = 5
+_FEW_FOR_WALD = 20
+
+
+def title(model: MixedModel) -> str:
+    """Name the kind of model."""
+    mixed = len(model.n_levels) > 0
+    if not isinstance(model, OrdinalModel):
+        return "Linear mixed model" if mixed else "Linear regression"
+    if len(model.answers) > 2:
+        return f"Cumulative {model.family} {'mixed ' * mixed}model"
+    return f"{'Mixed binary' if mixed else 'Binary'} {model.family} regression"
+
+
+def notes(model: MixedModel) -> list[str]:
+    """Say what a reader should know before trusting the figures."""
+    ordinal = isinstance(model, OrdinalModel)
+    lines = [f"The fit is singular: the variance of {name} is estimated as zero." for name in model.at_zero]
+    lines += [
+        f"The fit is singular: one random effect of {name} follows from the others, as at a correlation of ±1."
+        for name in model.dependent_effects
+    ]
+    for name, count in model.n_levels.items():
+        if count < FEW_LEVELS:
+            lines.append(
+                f"{name} has only {count} levels: with fewer than {FEW_LEVELS}, its variance is uncertain."
+            )
+        elif ordinal and count < _FEW_FOR_WALD:
+            lines.append(
+                f"{name} has only {count} levels, so the z tests may give p-values that are too small."
+            )
+    if not model.converged:
+        cause = (
+            "a predictor may separate the answers"
+            if ordinal
+            else "the terms may leave next to no residual variance"
+        )
+        lines.append(f"The fit did not converge: {cause}.")
+    if model.approximation is not None:
+        worst = (model.approximation.variances / model.variances).max()
+        lines.append(
+            "This large design was fitted iteratively. Beside an exact fit, the variances have a standard error of "
+            f"at most {significant(100 * worst, 1)}%, and the log-likelihood one of "
+            f"{significant(model.approximation.log_likelihood, 1)}."
+        )
+    if model.n_dropped:
+        lines.append(f"{model.n_dropped:,} row(s) with a missing value were left out.")
+    return lines
+
+
+def shares(model: MixedModel) -> str:
+    """Say how much variance the terms account for, so that no figure is taken for the raters' agreement."""
+    scale = " on the latent scale" if isinstance(model, OrdinalModel) else ""
+    if not len(model.n_levels):
+        return f"R²{scale}: {model.r2_marginal:.3f}" + (
+            "." if scale else f", adjusted {model.r2_adjusted:.3f}."
+        )
+    return (
+        f"R²{scale}: marginal {model.r2_marginal:.3f}, conditional {model.r2_conditional:.3f}.\n"
+        f"The random terms together ({in_words(model.n_levels.index)}) hold {percent(model.icc_adjusted)} of the "
+        "variance that the fixed effects leave.\nThat share (icc_adjusted) is not the raters' agreement, which "
+        "studies.reliability gives."
+    )
+
+
+def random_table(model: MixedModel) -> pd.DataFrame:
+    """Return each random effect's grouping, variance and SD, and its correlations with the effects above it."""
+    rows = []
+    for grouping in model._fit.design.groupings:
+        correlations, start = model.correlations.get(grouping.term.name), 0
+        for size in grouping.sizes:
+            for place in range(start, start + size):
+                above = [] if correlations is None else correlations.to_numpy()[place, start:place]
+                rows.append(
+                    (grouping.term.name, grouping.effects[place], " ".join(f"{r:5.2f}" for r in above))
+                )
+            start += size
+    table = pd.DataFrame([*rows, ("Residual", "", "")], columns=["grouping", "effect", "correlations"])
+    table.insert(2, "variance", model.variances.to_numpy())
+    table.insert(3, "sd", np.sqrt(table["variance"]))
+    return table
+
+
+def summary(model: MixedModel) -> list[str | pd.DataFrame]:
+    """Return the parts of the printed model."""
+    ordinal, mixed = isinstance(model, OrdinalModel), len(model.n_levels) > 0
+    method = "REML" if model.reml else "maximum likelihood"
+    if mixed:
+        method += " (Laplace)" if ordinal else ", with Satterthwaite's degrees of freedom"
+    elif not ordinal:
+        method = "least squares"
+    parts: list[str | pd.DataFrame] = [f"{title(model)} fit by {method}", f"Formula: {model.formula}"]
+    if not model.reml:
+        parts.append(f"\nAIC {model.aic:.1f}, BIC {model.bic:.1f}, logLik {model.log_likelihood:.1f}")
+    elif mixed:
+        parts.append(f"\nREML criterion at convergence: {-2 * model.log_likelihood:.1f}")
+    if not ordinal:
+        scaled = np.quantile(model.residuals, [0, 0.25, 0.5, 0.75, 1]) / np.sqrt(model.variances.iloc[-1])
+        parts += ["\nScaled residuals:", pd.DataFrame([scaled], [""], ["Min", "1Q", "Median", "3Q", "Max"])]
+    random = random_table(model).set_axis(["Groups", "Name", "Variance", "Std.Dev.", "Corr"], axis=1)
+    random = random.set_index("Groups").rename_axis(index=None, columns="Groups")
+    groups = "; ".join(f"{name}, {count}" for name, count in model.n_levels.items())
+    fixed = model.fixed[["estimate", "std_error", "df", "t"]].assign(p=model.fixed["p_value"].map(p_cell))
+    fixed = fixed.set_axis(["Estimate", "Std. Error", "df", "z value" if ordinal else "t value", "p"], axis=1)
+    parts += [
+        "\nRandom effects:" if mixed else "",
+        random if model.correlations else random.drop(columns="Corr"),
+        f"Number of obs: {model.n_obs}, groups: {groups or 'none'}\n\nFixed effects:",
+        (fixed.drop(columns="df") if ordinal else fixed) if len(fixed) else "none",
+    ]
+    if isinstance(model, OrdinalModel) and len(model.thresholds):
+        cuts = model.thresholds[["estimate", "std_error"]].set_axis(["Estimate", "Std. Error"], axis=1)
+        parts += ["\nThresholds:", cuts]
+    return [*parts, f"\n{shares(model)}", *model.notes]
