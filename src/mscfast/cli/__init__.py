@@ -15,7 +15,19 @@ from mscfast.common.errors import InputError
 from mscfast.common.options import spelled_as_flags
 
 INTERRUPTED = 130
-COMMANDS = ("demo", "qip", "fit", "validate", "explain", "uglify", "augment", "prepare", "captions", "app")
+COMMANDS = (
+    "demo",
+    "qip",
+    "fit",
+    "validate",
+    "explain",
+    "uglify",
+    "augment",
+    "prepare",
+    "captions",
+    "app",
+    "collect",
+)
 
 
 class Refusal(click.ClickException):

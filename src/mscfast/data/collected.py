@@ -49,7 +49,7 @@ def is_study(path: StrPath) -> bool:
         with closing(sqlite3.connect(f"{file.resolve().as_uri()}?immutable=1", uri=True)) as database:
             return bool(database.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
     except sqlite3.Error:
-        return False
+        return file.name == DATABASE  # a damaged one, of which `read_study` says so
 
 
 def check_format(database: sqlite3.Connection, file: Path) -> None:

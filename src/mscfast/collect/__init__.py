@@ -1,0 +1,4 @@
+"""The rating study that ``mscfast collect`` serves. It needs the extra ``app``.
+
+`mscfast.data.collected` reads what it has collected.
+"""

@@ -1,0 +1,129 @@
+"""The researcher's page, behind its secret link: progress, raters, agreement and downloads."""
+
+import asyncio
+import hmac
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from starlette.background import BackgroundTask
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from mscfast.collect.allocation import crowding_network, is_complete
+from mscfast.collect.database import Writer
+from mscfast.collect.exports import EXPORTS, RATERS
+from mscfast.collect.raters import Raters
+from mscfast.collect.study import Study
+from mscfast.data.collected import study_snapshot
+
+RATERS_A_PAGE = 100
+
+_PROGRESS = """
+    SELECT count(*) AS pictures, sum(rated) AS ratings, sum(min(rated, :target)) AS counted,
+        sum(rated >= :target) AS complete, min(rated) AS fewest, max(rated) AS most FROM tally
+"""
+_FOUND = """
+    WHERE :find = '' OR code = lower(:find) OR 'network ' || network = lower(:find)
+        OR id IN (SELECT rater FROM platform_ids WHERE value = :find)
+    ORDER BY id DESC LIMIT :rows + 1 OFFSET :rows * (:page - 1)
+"""
+
+
+def _overview(study: Study, find: str, page: int) -> dict[str, Any]:
+    target = study.procedure.ratings_per_picture
+    values = {"target": target, "find": find, "page": page, "rows": RATERS_A_PAGE}
+    values["silent_since"] = time.time() - 60 * study.procedure.hold_minutes
+    with study_snapshot(study.folder) as database:
+        database.row_factory = sqlite3.Row
+        raters = database.execute(RATERS + _FOUND, values).fetchall()
+        return values | {
+            "progress": database.execute(_PROGRESS, values).fetchone(),
+            "statuses": dict(database.execute(f"SELECT status, count(*) FROM ({RATERS}) GROUP BY 1", values)),
+            "raters": raters[:RATERS_A_PAGE],
+            "has_more": len(raters) > RATERS_A_PAGE,
+            "full": is_complete(database, target),
+            "crowding": crowding_network(database),
+        }
+
+
+class _Researcher:
+    """The endpoints."""
+
+    def __init__(self, study: Study, raters: Raters, writer: Writer) -> None:
+        self._study, self._raters, self._writer = study, raters, writer
+        self._exporting = asyncio.Lock()
+        templates = Environment(
+            loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
+        )
+        templates.filters["commas"] = "{:,}".format
+        self._template = templates.get_template("researcher.html")
+
+    async def page(self, request: Request) -> Response:
+        page = request.query_params.get("page", "1")
+        if not (page.isdecimal() and len(page) < 9):
+            raise HTTPException(400, "The page must be a number.")
+        find = request.query_params.get("find", "").strip()
+        overview = await run_in_threadpool(_overview, self._study, find, max(1, int(page)))
+        failed_at = self._writer.failed_at and time.strftime(
+            "%Y-%m-%d %H:%M", time.gmtime(self._writer.failed_at)
+        )
+        name = self._study.folder.resolve().name
+        return HTMLResponse(self._template.render(overview, name=name, failed_at=failed_at))
+
+    async def export(self, request: Request) -> Response:
+        """Work in another process, since Python threads that compute would hold up the raters."""
+        name = request.path_params["name"]
+        if name not in EXPORTS:
+            raise HTTPException(404)
+        scratch = tempfile.TemporaryDirectory(prefix="mscfast-")
+        file = Path(scratch.name, name)
+        command = [sys.executable, "-P", "-m", "mscfast.collect.exports", str(self._study.folder), str(file)]
+        async with self._exporting:
+            ended = await run_in_threadpool(subprocess.run, command, stderr=subprocess.PIPE)
+        if ended.returncode:
+            scratch.cleanup()
+            raise HTTPException(500, ended.stderr.decode(errors="replace"))
+        return FileResponse(file, filename=name, background=BackgroundTask(scratch.cleanup))
+
+    async def act(self, request: Request) -> Response:
+        action, who = request.path_params["action"], request.path_params
+        if action in ("remove", "restore"):
+            named = {"code": who.get("code", ""), "network": who.get("network")}
+            await self._writer.save(partial(self._raters.set_removed, action == "remove", **named))
+        elif action == "delete" and "code" in who:
+            await self._writer.save(partial(self._raters.delete, who["code"]))
+            await self._writer.erase_deleted()
+        else:
+            raise HTTPException(404)
+        return RedirectResponse(f"../../?{request.url.query}#raters", 303)
+
+
+def researcher_routes(study: Study, raters: Raters, writer: Writer) -> list[BaseRoute]:
+    """Return the routes below ``/researcher/SECRET/``. Without the secret, they seem not to exist."""
+    researcher = _Researcher(study, raters, writer)
+
+    def route(path: str, endpoint: Callable[[Request], Awaitable[Response]], method: str = "GET") -> Route:
+        async def with_secret(request: Request) -> Response:
+            if not hmac.compare_digest(request.path_params["secret"].encode(), study.secret.encode()):
+                raise HTTPException(404)
+            return await endpoint(request)
+
+        return Route(f"/researcher/{{secret}}/{path}", with_secret, methods=[method])
+
+    return [
+        route("", researcher.page),
+        route("{name}", researcher.export),
+        route("rater/{code}/{action}", researcher.act, "POST"),
+        route("network/{network:int}/{action}", researcher.act, "POST"),
+    ]
