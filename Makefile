@@ -21,7 +21,7 @@ test: $(VENV)/installed $(VENV)/extras $(VENV)/group-test
 test-checked:
 	$(MAKE) test VENV=$(VENV)-checked MESON_OPTIONS='-Dboundscheck=true -Db_sanitize=address -Db_lundef=false' \
 	  TEST_ENV='ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc LD_PRELOAD=$(SANITIZER)' \
-	  ARGS='--ignore=tests/app/test_browser.py $(ARGS)'
+	  ARGS='--ignore=tests/app/test_browser.py --ignore=tests/collect/test_browser.py $(ARGS)'
 
 lint: $(VENV)/installed $(VENV)/extras $(VENV)/group-lint
 	$(BIN)/ruff check .

@@ -70,7 +70,7 @@ class Load:
                 "answer", {"token": token, "position": position, "values": values} | SCREEN
             )
             self.seconds.append(time.perf_counter() - start)
-            self.acknowledged[state["code"], position] = values
+            self.acknowledged[state["code"], position] = tuple(values)
         connection.close()
 
 
@@ -134,7 +134,10 @@ def stored_answers(folder):
         rows = (
             "SELECT code, trials.position, answer FROM raters JOIN trials ON rater = id WHERE answer NOT NULL"
         )
-        return {(code, place): msgspec.json.decode(answer) for code, place, answer in database.execute(rows)}
+        return {
+            (code, place): tuple(msgspec.json.decode(answer))
+            for code, place, answer in database.execute(rows)
+        }
 
 
 def rate_through_kills(pictures, folder, *, kills, raters):

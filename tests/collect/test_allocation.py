@@ -25,7 +25,9 @@ class Person:
     def __init__(self, study, token, state):
         self.token, self.code, self.length = token, state["code"], state["length"]
         rows = "SELECT kind, picture FROM trials JOIN raters ON rater = id WHERE code = ?"
-        self.plan = [tuple(row) for row in study.database.execute(f"{rows} ORDER BY trials.position", [self.code])]
+        self.plan = [
+            tuple(row) for row in study.database.execute(f"{rows} ORDER BY trials.position", [self.code])
+        ]
         self.position, self.seen, self.holding, self.removed = 0, study.now, True, False
 
     def pictures(self, stop):
