@@ -102,13 +102,13 @@ def command(
     from mscfast.qip.batch import Batch
     from mscfast.tables.write import check_table_output, write_rows
 
-    check_table_output(output, inputs=paths)
+    check_table_output(output, kind="qips", inputs=paths)
     checkpoint = checkpoint or Path(f"{output}.checkpoint")
     if checkpoint.resolve() in (output.resolve(), Path(f"{output}.json").resolve()):
         raise click.UsageError("The checkpoint needs a file of its own.")
     found = find_pictures(paths).require_some()
     total = len(found.sources)
-    check_table_output(output, rows=total)
+    check_table_output(output, kind="qips", rows=total)
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_where: shell.say(str(message))
         batch = Batch.plan(metrics, as_stored, max_megapixels, parameters)
@@ -121,7 +121,7 @@ def command(
     ):
         record = batch.settings | {"names": names}
         rows = _noting_failures(rows, failures, output)
-        write_rows(_headers(batch.names, names), rows, output, inputs=paths, record=record)
+        write_rows(_headers(batch.names, names), rows, output, kind="qips", inputs=paths, record=record)
 
     for failure in failures[:_FAILURES_SHOWN]:
         shell.say(failure)

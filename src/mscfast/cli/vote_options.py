@@ -1,90 +1,36 @@
-"""The options with which ``fit`` and ``validate`` read a vote table."""
+"""The options with which every command reads rating files."""
 
-from collections.abc import Callable
-from dataclasses import fields
-from functools import reduce
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
 
-import click
+from mscfast.cli.options import options_of
+from mscfast.data.layout import NOT_FOR_TRIALS, Layout
+from mscfast.ratings.options import Protocol, Scoring
 
-from mscfast.cli.shell import EXISTING_FILE, comma_list
-from mscfast.ratings.columns import LAYOUTS, METHODS
-
-if TYPE_CHECKING:
-    from mscfast.ratings import Scores
-
-_Command = TypeVar("_Command", bound=Callable[..., None])
+_Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
-def _column(name: str, text: str) -> Callable[[Any], Any]:
-    return click.option(name, metavar="COL", help=text)
+def rating_options(without: Collection[str] = ()) -> Callable[[_Command], _Command]:
+    """Give a command the options of `read_trials`, for `take_reading`."""
+    return options_of(Layout, Protocol, Scoring, without=[*NOT_FOR_TRIALS, "method", *without])
 
 
-def _columns(name: str, text: str) -> Callable[[Any], Any]:
-    return click.option(name, metavar="COL,...", callback=comma_list, help=text)
+def score_options(command: _Command) -> _Command:
+    """Give a command the options of `score_votes`, for `take_reading`."""
+    return options_of(Scoring, Layout, Protocol)(command)
 
 
-_OPTIONS = (
-    click.option(
-        "--method",
-        type=click.Choice(METHODS),
-        default="auto",
-        show_default=True,
-        help="How to fit: auto is the MSC set's method on five categories, and likelihood on others.",
-    ),
-    click.option("--manifest", type=EXISTING_FILE, help="Categories and scenes, from `mscfast augment`."),
-    click.option(
-        "--layout", "kind", type=click.Choice(LAYOUTS), help="The table's layout.  [default: found]"
-    ),
-    _column("--image", "The column of image names."),
-    _columns("--counts", "The columns of counts or shares, lowest category first."),
-    _column("--total", "The number of votes behind the shares."),
-    _columns("--rater", "Long tables: the column or columns that name the rater."),
-    _column("--rating", "Long tables: the answer."),
-    _column("--order", "Long tables: the trial's place in the session.  [default: `trial`, or row order]"),
-    _column("--category", "Original, beautified, uglified or auto-uglified."),
-    _column("--scene", "What an original and its edits have in common."),
-    click.option(
-        "--scale", type=(float, float), metavar="LOW HIGH", help="The lowest and highest possible answer."
-    ),
-    click.option("--missing", type=float, metavar="CODE", help="A number that means no answer, such as -99."),
-    click.option(
-        "--drop-first",
-        type=click.IntRange(min=0),
-        default=0,
-        metavar="N",
-        help="Drop each rater's first N trials.",
-    ),
-    click.option("--keep-last", is_flag=True, help="Keep only a rater's last answer to an image."),
-    click.option(
-        "--min-ratings",
-        type=click.IntRange(min=0),
-        default=0,
-        metavar="N",
-        help="Drop raters with fewer ratings.",
-    ),
-    click.option("--screen", is_flag=True, help="Drop raters who never vary or who answer at random."),
-)
+def take_reading(options: dict[str, Any]) -> dict[str, Any]:
+    """Remove these options from a command's, and return them as keywords of `read_trials` or `score_votes`."""
+    scoring = {name: options.pop(name) for name in ("method", "manifest") if name in options}
+    return {"layout": Layout.take(options), "protocol": Protocol.take(options), **scoring}
 
 
-def vote_options(command: _Command) -> _Command:
-    """Add the options that `scores_from` takes."""
-    return reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), command)
+vote_options = options_of(Scoring, Layout, Protocol, without=["score"])
 
 
-def scores_from(votes: Path, options: dict[str, Any], workers: int | None) -> "Scores":
+def scores_from(votes: Any, options: dict[str, Any], workers: int | None) -> Any:
     """Score a table as the options say."""
-    from mscfast.ratings import Layout, Protocol, score_votes
+    from mscfast.ratings import score_votes
 
-    def values(of: Any) -> dict[str, Any]:
-        return {field.name: options.get(field.name) for field in fields(of)}
-
-    return score_votes(
-        votes,
-        layout=Layout(**values(Layout)),
-        protocol=Protocol(**values(Protocol)),
-        method=options["method"],
-        manifest=options["manifest"],
-        workers=workers,
-    )
+    return score_votes(votes, workers=workers, **take_reading(dict(options)))

@@ -62,3 +62,8 @@ def float_array(name: str, values: ArrayLike, dimensions: Collection[int] = (1,)
         wanted = " or ".join(map(str, dimensions))
         raise InputError(f"{name} must have {wanted} dimension(s), but its shape is {array.shape}.")
     return array
+
+
+def first_true(mask: NDArray[np.bool_]) -> int | None:
+    """Return the position of the first true entry, counted row by row, or None if there is none."""
+    return int(mask.argmax()) if mask.any() else None

@@ -38,6 +38,13 @@ def takes_several(declared: "Field[Any]") -> bool:
     return any(rule in declared.metadata for rule in ("many", "repeat", "count"))
 
 
+def check_keywords(keywords: Iterable[str], known: list[str]) -> None:
+    """Refuse a keyword argument that is not known, with the nearest that is."""
+    for name in keywords:
+        if name not in known:
+            raise InputError(f"There is no parameter {name!r}. {suggestion(name, known)}")
+
+
 @dataclass(frozen=True)
 class Options:
     """A base for frozen dataclasses of `option` fields. It checks each value against its declaration."""
@@ -45,10 +52,7 @@ class Options:
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
         """Build the options from a function's keyword arguments, naming any that is unknown."""
-        known = [declared.name for declared in fields(cls)]
-        for name in keywords:
-            if name not in known:
-                raise InputError(f"There is no parameter {name!r}. {suggestion(name, known)}")
+        check_keywords(keywords, [declared.name for declared in fields(cls)])
         return cls(**keywords)
 
     @classmethod

@@ -1,7 +1,16 @@
+from .attributes import groupings as groupings
+from .attributes import why_no_attribute as why_no_attribute
 from .collected import is_study as is_study
 from .collected import read_study as read_study
 from .join import Join as Join
+from .join import Joined as Joined
 from .join import join_names as join_names
+from .join import join_pictures as join_pictures
+from .labels import picture_labels as picture_labels
+from .layout import Layout as Layout
 from .names import PictureName as PictureName
 from .names import parse_name as parse_name
 from .names import scene_of as scene_of
+from .roles import Roles as Roles
+from .roles import picture_column as picture_column
+from .trials import Trials as Trials

@@ -1,15 +1,17 @@
 """Joining two tables by picture name, where one says ``385`` and the other ``sub/385.jpg``."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from mscfast.common.checks import Indices
 from mscfast.common.errors import InputError, listing
 from mscfast.common.files import split_picture_suffix
+from mscfast.data.keys import id_text
 from mscfast.tables.cells import plain, unguard
 
 
@@ -23,7 +25,7 @@ class Join:
     only_right: list[str]
 
 
-def _spelling(name: str) -> str:
+def spelling(name: str) -> str:
     """Undo what differs between systems: slashes, accents, spaces, and a spreadsheet's apostrophes."""
     while name != (bare := unguard(name)):
         name = bare
@@ -31,8 +33,8 @@ def _spelling(name: str) -> str:
 
 
 def _positions(names: list[str], table: str) -> dict[str, int]:
-    spellings = [_spelling(name) for name in names]
-    positions = {spelling: position for position, spelling in enumerate(spellings)}
+    spellings = [spelling(name) for name in names]
+    positions = {name: position for position, name in enumerate(spellings)}
     if len(positions) < len(names):
         repeated = [repr(name) for name, count in Counter(spellings).items() if count > 1]
         raise InputError(f"Pictures are named more than once in {table}: {listing(repeated)}.")
@@ -49,8 +51,8 @@ def _tails(stem: str) -> Iterator[str]:
 def _readings(name: str) -> Iterator[tuple[str, str]]:
     """Yield a name's stem and suffix, and for ``385.0`` also the whole number that was saved as a float."""
     yield split_picture_suffix(name.casefold())
-    if number := re.fullmatch(r"(\d+)\.0+", name):
-        yield number[1], ""
+    if (number := id_text(name)) != name:
+        yield number, ""
 
 
 def _near_matches(left: dict[str, int], right: dict[str, int]) -> Iterator[tuple[int, list[int]]]:
@@ -105,3 +107,45 @@ def join_names(
         [name for position, name in enumerate(left_names) if position not in matched],
         [name for position, name in enumerate(right_names) if position not in partners],
     )
+
+
+@dataclass(frozen=True)
+class Joined:
+    """The result of `join_pictures`.
+
+    ``frame`` has a row for each name, empty where ``found`` is false. ``only_left`` and ``only_right`` are
+    the pictures that one side lacks, which ``notes`` count and list.
+    """
+
+    frame: pd.DataFrame
+    found: NDArray[np.bool_]
+    only_left: list[str]
+    only_right: list[str]
+    notes: list[str]
+
+
+def join_pictures(names: Iterable[str], frame: pd.DataFrame, tables: tuple[str, str]) -> Joined:
+    """Give each name its row of ``frame``, which is indexed by picture. Names may repeat, as in trials.
+
+    Raises
+    ------
+    InputError
+        If no name is found, or one fits several rows. The message calls the two sides ``tables``.
+    """
+    codes, pictures = pd.factorize(np.array([*names], object))
+    join = join_names(pictures, frame.index, tables)
+    if not len(join.left):
+        raise InputError(
+            f"No picture of {tables[0]} ({listing(map(repr, pictures), 3)}) is named in {tables[1]} "
+            f"({listing(map(repr, frame.index), 3)})."
+        )
+    notes = [
+        f"{len(absent):,} of the {total:,} pictures in {here} are not in {there}: {listing(absent, 5)}."
+        for absent, total, (here, there) in (
+            (join.only_left, len(pictures), tables),
+            (join.only_right, len(frame), tables[::-1]),
+        )
+        if absent
+    ]
+    rows = frame.iloc[join.right].set_axis(pd.Index(join.left)).reindex(codes).reset_index(drop=True)
+    return Joined(rows, np.isin(codes, join.left), join.only_left, join.only_right, notes)

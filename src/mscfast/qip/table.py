@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from mscfast.common.errors import InputError, listing
-from mscfast.common.files import split_picture_suffix
+from mscfast.data.roles import picture_column
 from mscfast.qip.registry import COLUMNS
 from mscfast.tables import Table, TableLike, read_table
 
@@ -27,7 +27,6 @@ _EARLY_HEADERS = {
     "1st-order": "edge_entropy_first",
     "2nd-order": "edge_entropy_second",
 }
-_IMAGE_HEADERS = ("image", "img_file", "filename", "file", "image_name", "image_id", "picture", "name", "id")
 
 
 def _key(header: str) -> str:
@@ -39,17 +38,6 @@ _CURRENT = {_key(spelling): column.name for column in COLUMNS for spelling in (c
 _EARLY = {_key(header): name for header, name in _EARLY_HEADERS.items()}
 
 
-def _image_column(table: Table) -> str:
-    if named := table.find(*_IMAGE_HEADERS):
-        return named
-    texts = [column for column in table.columns if not table.is_numeric(column)]
-    files = (column for column in texts if split_picture_suffix(table.text(column)[0])[1])
-    column = next(files, table.columns[0])
-    if _key(column) in _CURRENT:
-        raise InputError(f"{table.name} has no column of picture names. Call it 'image'.")
-    return column
-
-
 def _metric_names(table: Table, image: str) -> dict[str, str]:
     """Map each metric's name to its column."""
     # "Sigma" or "Slope" alone may be anything; among other early headers it is the toolbox's.
@@ -57,8 +45,11 @@ def _metric_names(table: Table, image: str) -> dict[str, str]:
     known = _CURRENT | _EARLY if is_early else _CURRENT
     columns: dict[str, str] = {}
     for column in table.columns:
-        unnamed = re.fullmatch(r"column \d+|Unnamed: \d+|X", column)  # row numbers, as pandas and R save them
-        if column == image or unnamed or not (_key(column) in known or table.is_numeric(column)):
+        if (
+            column == image
+            or table.is_nameless(column)
+            or not (_key(column) in known or table.is_numeric(column))
+        ):
             continue
         name = known.get(_key(column), column)
         if name in columns:
@@ -82,7 +73,7 @@ def read_qips(source: TableLike, *, image: str | None = None) -> pd.DataFrame:
     table = read_table(source, "the table of properties")
     if not table.has_header:
         raise InputError(f"{table.name} has no header that names its columns.")
-    image = table.column(image) if image else _image_column(table)
+    image = picture_column(table, image)
     columns = _metric_names(table, image)
     if not columns:
         raise InputError(f"{table.name} has no numeric column beside {image!r}.")
@@ -92,7 +83,7 @@ def read_qips(source: TableLike, *, image: str | None = None) -> pd.DataFrame:
     if names.has_duplicates:
         repeated = listing(map(repr, names[names.duplicated()].unique()))
         raise InputError(f"Pictures are named more than once in {table.name}: {repeated}.")
-    frame = pd.DataFrame({name: table.numbers(column) for name, column in columns.items()}, index=names)
+    frame = pd.DataFrame({name: table.numbers(column) for name, column in columns.items()}, names, copy=False)
 
     notes = []
     flat, solid = "fractal_dimension_2d", "fractal_dimension_3d"

@@ -8,7 +8,7 @@ from mscfast import _core
 from mscfast.common.checks import Floats, float_array, one_of
 from mscfast.common.errors import InputError
 from mscfast.common.threads import map_chunks
-from mscfast.ratings.columns import METHODS
+from mscfast.ratings.options import FIT_METHODS
 
 MAX_CATEGORIES = 10_001
 
@@ -63,7 +63,7 @@ def fit_truncated_gaussian(
          mu  sigma
     0  4.88   1.63
     """
-    one_of("method", method, METHODS)
+    one_of("method", method, FIT_METHODS)
     votes = np.ascontiguousarray(np.atleast_2d(float_array("counts", counts, (1, 2))))
     rows, categories = votes.shape
     if not 2 <= categories <= MAX_CATEGORIES:

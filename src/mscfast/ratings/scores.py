@@ -1,68 +1,95 @@
-"""From a vote table to a table of scores."""
+"""From a rating file to a table of scores."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from mscfast.common.checks import one_of
-from mscfast.common.display import Displayed
+from mscfast.common.checks import first_true, one_of
+from mscfast.common.display import Result
 from mscfast.common.errors import InputError, listing
-from mscfast.ratings.columns import FIT_COLUMNS, METHODS
-from mscfast.ratings.fitting import fit_truncated_gaussian
-from mscfast.ratings.layout import Layout, complete_layout
-from mscfast.ratings.protocol import Protocol
-from mscfast.ratings.scenes import read_labels
-from mscfast.ratings.votes import image_names, read_histograms, read_trials
+from mscfast.common.options import spelled
+from mscfast.data.answers import read_attribute
+from mscfast.data.conditions import rows_meeting
+from mscfast.data.labels import read_labels
+from mscfast.data.layout import FIT_COLUMNS, KINDS, TRIAL_KINDS, Layout
+from mscfast.data.reading import Needs
+from mscfast.data.shapes import is_scored
+from mscfast.data.sources import Gathered
+from mscfast.data.trials import Trials
+from mscfast.ratings import estimates
+from mscfast.ratings.options import METHODS, Protocol
+from mscfast.ratings.reading import RatingSource, as_read, merged_options, open_ratings, trials_of
+from mscfast.ratings.votes import count_votes, read_histograms, row_pictures
 from mscfast.tables import Table, TableLike, read_table
 
 GIVEN = "given"
 
 _AGREEMENT = 1e-3
 _PUBLISHED_MU_PLACE = 13  # column N
-_KINDS = {
-    "msc": "the MSC table",
-    "ava": "AVA.txt",
-    "shares": "shares with a total",
-    "wide": "counts",
-    "long": "a row for each trial",
-    "scores": "ready scores",
-}
+_HOW = {"mean": "their mean", "msc": "the msc method", "likelihood": "the likelihood method"}
 
 
-@dataclass(frozen=True, repr=False)
-class Scores(Displayed):
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Scores(Result):
     """The result of `score_votes`.
 
     Attributes
     ----------
     table : pandas.DataFrame
-        A row for each image: ``image``, and those of `FIT_COLUMNS` that apply.
-        ``mu`` is on the votes' scale.
-    span : (float, float)
-        The range that a score can take. For a fit, it reaches half a category past each end of the scale.
+        A row for each picture: ``image``, and those of `FIT_COLUMNS` that apply. ``mu`` is the score, on the
+        votes' scale, and ``std_error`` its standard error.
     method : str
-        ``"msc"`` or ``"likelihood"``, or ``"given"`` for ready scores of another origin.
+        ``"mean"``, ``"msc"`` or ``"likelihood"``, or ``"given"`` for ready scores of another origin.
     layout : Layout
-        How the table was read.
+        How the file was read.
     protocol : Protocol
         The steps that were asked for.
-    removed : pandas.DataFrame or None
-        For a long table, what each step removed, as `Protocol.apply` gives it.
+    trials : Trials or None
+        The answers behind the scores, if the file has them.
+    counts : numpy.ndarray or None
+        Each picture's votes by category, if the scale has categories.
     notes : list of str
         What was assumed, removed or found on the way.
-    inputs : dict
-        The SHA-256 of each table that was read, the votes first.
+    name, inputs, paths
+        What messages call the file, the SHA-256 of each table that was read, and their paths.
     """
 
     table: pd.DataFrame
-    span: tuple[float, float]
     method: str
     layout: Layout
-    protocol: Protocol
-    removed: pd.DataFrame | None
+    name: str
     notes: list[str]
     inputs: dict[str, str]
+    paths: tuple[Path, ...]
+    protocol: Protocol = field(default_factory=Protocol)
+    trials: Trials | None = None
+    counts: NDArray[np.int64] | None = None
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The range that a score can take. For a fit, it reaches half a category past each end of the scale."""
+        return float(self.table["scale_low"].iloc[0]), float(self.table["scale_high"].iloc[0])
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        """The lowest and highest possible answer."""
+        margin = _margin(self.method)
+        return self.span[0] + margin, self.span[1] - margin
+
+    @property
+    def removed(self) -> pd.DataFrame | None:
+        """What each step of the protocol removed, as `Trials.removed` has it."""
+        return None if self.trials is None else self.trials.removed
+
+    @property
+    def on_bound(self) -> int:
+        """How many fitted scores lie on an end of their range."""
+        return int(estimates.on_bound(self.table).sum())
 
     @property
     def score(self) -> "pd.Series[float]":
@@ -73,54 +100,67 @@ class Scores(Displayed):
 
     @property
     def summary(self) -> str:
-        """A sentence on how the table was read."""
-        layout = self.layout
-        columns = [layout.image, *layout.rater, layout.rating, layout.score, layout.total]
-        used = [column for column in columns if column]
-        used[1:1] = [f"{layout.counts[0]} to {layout.counts[-1]}"] if layout.counts else []
-        method = "" if self.method == GIVEN else f", scored by the {self.method} method"
-        return (
-            f"Read {next(iter(self.inputs))} as {_KINDS[str(layout.kind)]} ({'; '.join(used)}): "
-            f"{len(self.table):,} images{method}, on a range of {self.span[0]:g} to {self.span[1]:g}."
-        )
+        """What was read, and how it was scored."""
+        layout, (low, high) = self.layout, self.span
+        counts = [f"{layout.counts[0]} to {layout.counts[-1]}"] if layout.counts else []
+        used = "; ".join(filter(None, [*layout.image, *counts, layout.score, layout.total]))
+        read = f"Read {self.name} as {KINDS[str(layout.kind)]} ({used}): {len(self.table):,} pictures."
+        how = f"Scored by {_HOW[self.method]}, on" if self.method in _HOW else "The scores have"
+        return f"{self.trials.summary if self.trials else read} {how} a range of {low:g} to {high:g}."
 
     @property
     def settings(self) -> dict[str, object]:
         """The method, and the parts of the layout and protocol that are in use."""
-        options = (
-            {"method": self.method, "layout": self.layout.kind} | asdict(self.layout) | asdict(self.protocol)
+        read = (
+            self.trials.settings
+            if self.trials
+            else {"layout": self.layout.kind} | replace(self.layout, kind=None).changed()
         )
-        unused = asdict(Layout()) | asdict(Protocol()) | {"kind": self.layout.kind}
-        return {name: value for name, value in options.items() if value != unused.get(name)}
+        return {"method": self.method} | read
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return `table`."""
+        return self.table
 
     def _display(self) -> list[str | pd.DataFrame]:
-        shown = self.table.filter(["image", "mu", "sigma", "n_votes", "vote_mean", "category"])
+        shown = self.table.filter(["image", "mu", "std_error", "sigma", "n_votes", "vote_mean", "category"])
         return [self.summary, *self.notes, shown.set_index("image")]
 
 
 def score_votes(
-    votes: TableLike,
+    votes: RatingSource,
     *,
-    layout: Layout | None = None,
+    layout: Layout | str | None = None,
     method: str = "auto",
     protocol: Protocol | None = None,
     manifest: TableLike | None = None,
+    pictures: Collection[str] | None = None,
     workers: int | None = None,
+    **options: Any,
 ) -> Scores:
-    """Read a vote table in any layout, and give each image its truncated-Gaussian score.
+    """Read a rating file in any layout, and give each picture a score.
 
     Parameters
     ----------
-    votes : path or DataFrame
-        The MSC table, AVA.txt or its JSON form, shares with a total, counts, a row for each trial, or scores.
-    layout : Layout, optional
-        Names the columns, where they are not found or not the ones wanted.
-    method, workers
-        As for `fit_truncated_gaussian`.
-    protocol : Protocol, optional
-        Steps that clean a long table first.
-    manifest : path or DataFrame, optional
-        The columns ``image``, ``category`` and ``scene``, as ``mscfast augment`` writes them.
+    votes : path, list of paths, DataFrame or Trials
+        Whatever `read_trials` takes; or the MSC table, AVA.txt or its JSON form, counts, shares with a total,
+        or ready scores.
+    method : {"auto", "mean", "msc", "likelihood"}
+        The plain mean, or a `fit_truncated_gaussian`. ``"auto"`` is ``"msc"`` for five categories with a median
+        of at least 80 votes a picture, as in the MSC set, and otherwise ``"mean"``.
+    layout, protocol, manifest, pictures, **options
+        As for `read_trials`.
+    workers : int, optional
+        Threads to use; by default every CPU.
+
+    Returns
+    -------
+    Scores
+
+    Raises
+    ------
+    InputError
+        If the file can be read in more than one way. The message names the option that settles it.
 
     Examples
     --------
@@ -130,55 +170,103 @@ def score_votes(
     [4.88]
     """
     one_of("method", method, METHODS)
-    protocol = protocol or Protocol()
-    table = read_table(votes, "the vote table")
+    layout, protocol = merged_options(layout, protocol, options)
+    if isinstance(votes, Trials):
+        return _of_trials(as_read(votes, layout, protocol, manifest), method, workers)
+    gathered, layout = open_ratings(votes, layout, pictures)
     listed = None if manifest is None else read_table(manifest, "the manifest")
-    layout = complete_layout(table, layout or Layout())
-    if protocol != Protocol() and layout.kind != "long":
+    if layout.kind in TRIAL_KINDS:
+        return _of_trials(
+            trials_of(gathered, layout, protocol, Needs(pictures=pictures), listed), method, workers
+        )
+    if protocol.changed():
         raise InputError(
-            f"The protocol needs a row for each trial, but {table.name} is {_KINDS[str(layout.kind)]}."
+            f"The protocol needs a row for each trial, but {gathered.table.name} is {KINDS[str(layout.kind)]}."
         )
-    names = image_names(table, layout)
-    rows, removed = np.arange(len(table)), None
-    if layout.kind == "scores":
-        frame, method, notes = _ready_scores(table, layout)
+    return _of_pictures(gathered, layout, listed, method, workers)
+
+
+def _margin(method: str) -> float:
+    return 0.5 if method in ("msc", "likelihood") else 0.0
+
+
+def _scored(
+    means: pd.DataFrame,
+    counts: NDArray[np.int64] | None,
+    scale: tuple[float, float],
+    method: str,
+    workers: int | None,
+) -> tuple[pd.DataFrame, str]:
+    """Return the columns of the scores, and the method that gave them."""
+    method = estimates.default_method(counts) if method == "auto" else method
+    if method == "mean":
+        frame = means.assign(method=method, notes=np.where(means["n_votes"] == 0, "no votes", ""))
+    elif counts is None:
+        raise InputError(
+            f"The {method} method needs whole answers on a scale without too many categories. "
+            f"For a slider with fractions, give {spelled('method', 'mean')}."
+        )
     else:
-        read = (
-            read_trials(table, layout, names, protocol)
-            if layout.kind == "long"
-            else read_histograms(table, layout)
-        )
-        rows, layout, removed = read.rows, read.layout, read.removed
-        frame = fit_truncated_gaussian(read.counts, method=method, workers=workers)
-        method = frame["method"].iloc[0]
-        frame = _on_scale(frame, layout.scale[0] if layout.scale else 1, len(read.counts[0]))
-        notes = read.notes
-        if layout.kind == "msc" and (published := _published(table)):
-            frame["published_mu"] = table.numbers(published)
-    labels, label_notes = read_labels(table, layout, rows, names[rows], listed)
-    frame = frame.join(labels).assign(image=names[rows]).filter(["image", *FIT_COLUMNS])
+        frame = estimates.fitted(counts, means, method, scale[0], workers)
+    if counts is not None:
+        frame["peak"] = estimates.peaks(counts, scale[0])
+    return frame.assign(scale_low=scale[0] - _margin(method), scale_high=scale[1] + _margin(method)), method
+
+
+def _of_trials(trials: Trials, method: str, workers: int | None) -> Scores:
+    picture = trials.labels.index.get_indexer(pd.Index(trials.images.texts))[trials.images.codes]
+    counts = count_votes(trials, picture)
+    frame, method = _scored(estimates.means_of_trials(trials, picture), counts, trials.scale, method, workers)
+    frame = frame.join(trials.labels.reset_index()).filter(["image", *FIT_COLUMNS])
+    roles = trials.roles
     return Scores(
-        frame,
-        (float(frame["scale_low"].iloc[0]), float(frame["scale_high"].iloc[0])),
-        method,
-        layout,
-        protocol,
-        removed,
-        [*notes, *label_notes, *_fit_notes(frame)],
-        {read.name: read.digest for read in (table, listed) if read is not None},
+        table=frame,
+        method=method,
+        layout=replace(
+            trials.layout, rater=roles.rater, image=roles.image, rating=roles.rating, scale=trials.scale
+        ),
+        name=trials.name,
+        notes=[*trials.notes, *_score_notes(frame, method)],
+        inputs=trials.inputs,
+        paths=trials.paths,
+        protocol=Protocol.from_keywords(trials.protocol_settings),
+        trials=trials,
+        counts=counts,
     )
 
 
-def _on_scale(fits: pd.DataFrame, low: float, categories: int) -> pd.DataFrame:
-    """Move fits from categories 1, 2, … to a scale that starts at ``low``."""
-    shift = low - 1
-    tie = -1 if low >= 0 else np.nan  # on a scale with negative answers, -1 is one of them
-    return fits.assign(
-        mu=fits["mu"] + shift,
-        vote_mean=fits["vote_mean"] + shift,
-        peak=pd.to_numeric((fits["peak"] + shift).where(fits["peak"] > 0, tie), downcast="integer"),
-        scale_low=low - 0.5,
-        scale_high=low + categories - 0.5,
+def _of_pictures(
+    gathered: Gathered, layout: Layout, manifest: Table | None, method: str, workers: int | None
+) -> Scores:
+    table, notes = gathered.table.take(rows_meeting(gathered.table, layout.where)), [*gathered.notes]
+    if not len(table):
+        raise InputError(f"No row of {table.name} meets {listing(layout.where)}.")
+    if layout.where:
+        notes.append(f"{len(table):,} of {len(gathered.table):,} rows meet {listing(layout.where)}.")
+    names, counts = row_pictures(table, layout), None
+    if layout.kind == "scores":
+        frame, method = _ready_scores(table, layout, method, notes)
+    else:
+        counts, layout = read_histograms(table, layout)
+        assert layout.scale
+        if published := layout.kind == "msc" and _published(table):
+            method = "msc" if method == "auto" else method
+        frame, method = _scored(
+            estimates.means_of_counts(counts, layout.scale[0]), counts, layout.scale, method, workers
+        )
+        if published:
+            frame["published_mu"] = table.numbers(published)
+    labels, label_notes = read_labels(table, layout, names.tolist(), manifest)
+    frame = frame.join(labels).assign(image=names).filter(["image", *FIT_COLUMNS])
+    return Scores(
+        table=frame,
+        method=method,
+        layout=layout,
+        name=table.name,
+        notes=[*notes, *label_notes, *_score_notes(frame, method)],
+        inputs=gathered.inputs | ({manifest.name: manifest.digest} if manifest else {}),
+        paths=(*gathered.paths, *filter(None, [manifest and manifest.origin.path])),
+        counts=counts,
     )
 
 
@@ -186,43 +274,66 @@ def _published(table: Table) -> str | None:
     return table.find("Mu") or (table.columns[_PUBLISHED_MU_PLACE] if len(table.columns) >= 26 else None)
 
 
-def _ready_scores(table: Table, layout: Layout) -> tuple[pd.DataFrame, str, list[str]]:
+def _stored_scores(table: Table) -> tuple[pd.DataFrame, str]:
+    """Return the scores that ``mscfast fit`` wrote, as they are, and their method."""
+    methods = table.levels("method").texts
+    if len(methods) > 1:
+        raise InputError(f"{table.name} mixes scores of several methods: {listing(sorted(methods))}.")
+    numbers = filter(table.find, ("mu", "std_error", "n_votes", "vote_mean", "vote_sd", "published_mu"))
+    frame = pd.DataFrame({name: table.numbers(name) for name in numbers})
+    if table.find("bound"):
+        frame["bound"] = table.text("bound")
+    low, high = table.numbers("scale_low").min(), table.numbers("scale_high").max()
+    return frame.assign(scale_low=low, scale_high=high), methods[0]
+
+
+def _ready_scores(table: Table, layout: Layout, asked: str, notes: list[str]) -> tuple[pd.DataFrame, str]:
     column = str(layout.score)
-    frame = pd.DataFrame({"mu": table.numbers(column)}).mask(lambda scores: scores == layout.missing)
+    if column == table.find("mu") and is_scored(table):
+        frame, method = _stored_scores(table)
+    else:
+        mu, method = pd.Series(read_attribute(table, column, layout, every_code=True)), GIVEN
+        low, high = layout.scale or (mu.min(), mu.max())
+        if low == high:
+            raise InputError(
+                f"Every score of {table.name} is {low:g}. Give the scale with {spelled('scale')}."
+            )
+        if not layout.scale:
+            notes.append(
+                f"The scale {low:g} to {high:g} is the range of the scores; {spelled('scale')} sets the true one."
+            )
+        frame = pd.DataFrame({"mu": mu, "scale_low": low, "scale_high": high})
     if frame["mu"].isna().all():
         raise InputError(f"{table.name} has no score in its column {column!r}.")
-    method, notes, span = GIVEN, [], layout.scale
-    if column == table.find("mu") and all(map(table.find, ("method", "scale_low", "scale_high"))):  # our own
-        methods = set(table.text("method"))
-        if len(methods) > 1:
-            raise InputError(f"{table.name} mixes scores of several methods: {listing(sorted(methods))}.")
-        method, span = methods.pop(), (table.numbers("scale_low").min(), table.numbers("scale_high").max())
-        frame = frame.assign(
-            **{name: table.numbers(name) for name in ("vote_mean", "published_mu") if table.find(name)}
-        )
-    if span is None:
-        span = frame["mu"].min(), frame["mu"].max()
-        if span[0] == span[1]:
-            raise InputError(f"Every score of {table.name} is {span[0]:g}. Give the scale with --scale.")
+    if asked not in ("auto", method):
+        notes.append(f"{table.name} holds scores and no votes, so {spelled('method', asked)} has no effect.")
+    outside = (frame["mu"] < frame["scale_low"]) | (frame["mu"] > frame["scale_high"])
+    if (row := first_true(outside.to_numpy())) is not None:
+        mu_there, low, high = frame.loc[row, ["mu", "scale_low", "scale_high"]]
+        raise InputError(f"{table.where(row, column)}: {mu_there:g} is outside {low:g} to {high:g}.")
+    return frame, method
+
+
+def _score_notes(frame: pd.DataFrame, method: str) -> list[str]:
+    notes, names = [], frame["image"]
+    if len(unscored := names[frame["mu"].isna()]):
         notes.append(
-            f"The scale {span[0]:g} to {span[1]:g} is the range of the scores; --scale sets the true one."
+            f"No votes, and so no score, for {len(unscored):,} of the pictures: {listing(unscored)}."
         )
-    for row in np.flatnonzero(~frame["mu"].between(*span) & frame["mu"].notna())[:1]:
-        raise InputError(
-            f"{table.where(row, column)}: {frame['mu'][row]:g} is outside {span[0]:g} to {span[1]:g}."
+    if len(pinned := names[estimates.on_bound(frame)]):
+        notes.append(
+            f"The fit leaves {len(pinned):,} of the {len(frame):,} scores on a bound, an end of the scale "
+            f"({listing(pinned, 3)}). Their order is lost; {spelled('method', 'mean')} keeps it."
         )
-    return frame.assign(scale_low=span[0], scale_high=span[1]), method, notes
-
-
-def _fit_notes(frame: pd.DataFrame) -> list[str]:
-    notes = []
-    if len(unscored := frame["image"][frame["mu"].isna()]):
-        notes.append(f"No votes, and so no score, for {len(unscored):,} of the images: {listing(unscored)}.")
-    if "converged" in frame and len(stuck := frame["image"][~frame["converged"] & frame["mu"].notna()]):
-        notes.append(f"The search did not settle for {len(stuck):,} of the images: {listing(stuck)}.")
-    if "published_mu" in frame and len(gaps := (frame["mu"] - frame["published_mu"]).abs().dropna()):
+    if "converged" in frame and len(stuck := names[~frame["converged"] & frame["mu"].notna()]):
+        notes.append(f"The search did not settle for {len(stuck):,} of the pictures: {listing(stuck)}.")
+    if (
+        method == "msc"
+        and "published_mu" in frame
+        and len(gaps := (frame["mu"] - frame["published_mu"]).abs().dropna())
+    ):
         notes.append(
             f"Our fit is within {_AGREEMENT:g} of the published Mu for {(gaps <= _AGREEMENT).sum():,} of "
-            f"{len(gaps):,} images; the largest difference is {gaps.max():.2g}."
+            f"{len(gaps):,} pictures; the largest difference is {gaps.max():.2g}."
         )
     return notes

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from unicodedata import normalize
 
 MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "<NA>", "#N/A", "-", "–", "—", ".")
@@ -16,6 +16,7 @@ _NUMBERS = {
     )
     for mark, group in (".,", ",.")
 }
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d*)?", re.ASCII)
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 
 
@@ -35,10 +36,24 @@ def readings(text: str) -> dict[str, float]:
     return values
 
 
-def decimal_marks(texts: Iterable[str]) -> set[str]:
+def is_number(text: str) -> bool:
+    """Say whether a cell is a number under either decimal mark."""
+    return bool(_PLAIN_NUMBER.fullmatch(text) or (text and not text[0].isalpha() and readings(text)))
+
+
+def decimal_marks(texts: Collection[str]) -> set[str]:
     """Return the decimal marks that some cell proves to be in use."""
-    found = (readings(text) for text in texts if "." in text or "," in text)
-    return {mark for values in found if len(values) == 1 for mark in values}
+
+    def proves(mark: str) -> bool:
+        marked = (text for text in texts if mark in text and not text[0].isalpha())
+        return any(readings(text).keys() == {mark} for text in marked)
+
+    return set(filter(proves, ".,"))
+
+
+def number_text(value: float) -> str:
+    """Write a number so that it reads back exactly, and a whole one without a decimal point."""
+    return str(int(value)) if float(value).is_integer() else repr(value)
 
 
 def number(text: str, marks: set[str]) -> float:

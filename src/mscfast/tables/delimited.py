@@ -1,107 +1,155 @@
 """Parsing delimited text into a `Table`."""
 
-import warnings
-from functools import lru_cache
+import re
+from contextlib import suppress
 from io import BytesIO
-from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pyarrow import csv
 
 from mscfast.common.errors import InputError
-from mscfast.tables.cells import MISSING
-from mscfast.tables.layout import WHITESPACE, Layout, find_layout
-from mscfast.tables.table import Table
+from mscfast.tables.cells import MISSING, is_number
+from mscfast.tables.dialect import SAMPLE_ROWS, WHITESPACE, Dialect, find_dialect
+from mscfast.tables.table import Cells, EmptyTableError, Origin, Table, blank_cells
 
 MAX_COLUMNS = 16_384  # a spreadsheet's
-# Before 3.1, pandas reads floats to the last bit only when asked to; from then on it always does.
-_EXACT_FLOATS = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
+
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
+_MEASUREMENT = re.compile(r"-?\d+\.\d{3,}([eE][+-]?\d+)?")
+_ONE_CHARACTER = "\x1f"
 
 
-class _Parser:
-    """Reads the body once for its numbers, and again for the columns that are wanted as they were written."""
+def _measurements(dialect: Dialect) -> set[int]:
+    """Return the columns of a long table that hold fractions. They are no ids, so their text is not kept."""
+    if dialect.decimal_marks != {"."} or dialect.start + len(dialect.sample) < SAMPLE_ROWS:
+        return set()
+    columns = enumerate(zip(*dialect.sample[:10], strict=False))
+    return {place for place, cells in columns if any(map(_MEASUREMENT.fullmatch, cells))}
 
-    def __init__(self, name: str, data: bytes, layout: Layout) -> None:
-        self._name = name
-        self._layout = layout
-        # A first row of full width makes pandas accept the short rows after it.
-        self._data = layout.delimiter.join(map(str, range(layout.width + 1))).encode() + b"\n" + data
-        self.as_written = lru_cache(maxsize=8)(self._as_written)
-        self.values = self._read(na_values=MISSING, **_EXACT_FLOATS)
-        self.values = self.values[~self._empty_rows()]
 
-    def _read(self, **options: Any) -> pd.DataFrame:
-        layout = self._layout
-        try:
-            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                frame: pd.DataFrame = pd.read_csv(
-                    BytesIO(self._data),
-                    sep=r"\s+" if layout.delimiter == WHITESPACE else layout.delimiter,
-                    decimal="," if layout.decimal_marks == {","} else ".",
-                    skiprows=range(1, layout.start + 1),
-                    skip_blank_lines=False,
-                    skipinitialspace=True,
-                    keep_default_na=False,
-                    **options,
+def _regular_cells(data: bytes, dialect: Dialect, quoted: bool) -> list[Cells]:
+    """Parse rows that are like the first ones, quickly. Any other raises `pyarrow.ArrowInvalid`."""
+    names, floats = [*map(str, range(dialect.width))], _measurements(dialect)
+    types = {name: pa.float64() if place in floats else pa.string() for place, name in enumerate(names)}
+    table = csv.read_csv(
+        pa.BufferReader(data),
+        csv.ReadOptions(column_names=names, skip_rows=dialect.start_line, use_threads=False),
+        csv.ParseOptions(delimiter=dialect.delimiter, newlines_in_values=quoted, ignore_empty_lines=False),
+        csv.ConvertOptions(column_types=types, null_values=MISSING),
+    )
+    return list(table.columns)
+
+
+def _ragged_cells(name: str, data: bytes, dialect: Dialect) -> list[Cells]:
+    """Parse rows of any length, or with spaces around their cells."""
+    # A first row of full width makes pandas accept the short rows after it.
+    widest = dialect.delimiter.join(map(str, range(dialect.width + 1))).encode()
+    try:
+        frame = pd.read_csv(
+            BytesIO(widest + b"\n" + data),
+            sep=r"\s+" if dialect.delimiter == WHITESPACE else dialect.delimiter,
+            skiprows=range(1, dialect.start + 1),
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            dtype=object,
+            na_filter=False,
+        )
+    except pd.errors.ParserError as error:
+        raise InputError(f"{name} has a row with too many cells or an unclosed quote: {error}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not in one encoding throughout. Save it as UTF-8.") from error
+    return [pa.chunked_array([column], pa.string()).fill_null("") for column in frame.to_numpy().T]
+
+
+def _cells(name: str, data: bytes, dialect: Dialect) -> list[Cells]:
+    quoted = b'"' in data
+    cells = None
+    if dialect.delimiter != WHITESPACE and not (quoted and f'{dialect.delimiter} "'.encode() in data):
+        with suppress(pa.ArrowInvalid):
+            cells = _regular_cells(data, dialect, quoted)
+    cells = cells or _ragged_cells(name, data, dialect)
+    if quoted and data.count(b"\n") + (data[-1:] != b"\n") > dialect.start_line + len(cells[0]):
+        _refuse_swallowed_rows(name, cells, dialect)
+    return cells
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", text.strip()))
+
+
+def _refuse_swallowed_rows(name: str, cells: list[Cells], dialect: Dialect) -> None:
+    """Refuse a cell whose lines are the table's next rows: a stray quote opened it."""
+    for place, column in enumerate(cells):
+        if not pa.types.is_string(column.type):
+            continue
+        for row in np.flatnonzero(pc.match_substring_regex(column, r"\n\s*\S").to_numpy())[:1000].tolist():
+            lines = [line.split(dialect.delimiter) for line in column[row].as_py().splitlines() if line]
+            first = _shape(str(cells[0][row].as_py()) if place else lines[0][0])
+            rows = [
+                max(place + 1 if line is lines[-1] else dialect.width, 2) <= len(line) <= dialect.width
+                and (_shape(line[0]) == first or any(map(is_number, line)))
+                for line in lines[1:]
+            ]
+            if 2 * sum(rows) > len(rows):
+                raise InputError(
+                    f"{name}, row {dialect.start + row + 1}: a stray or unclosed quote makes one cell of the "
+                    f"next {len(rows):,} lines, which look like rows. Delete the quote, or double it."
                 )
-        except pd.errors.ParserError as error:
-            raise InputError(
-                f"{self._name} has a row with too many cells or an unclosed quote: {error}"
-            ) from error
-        return frame.set_axis(pd.RangeIndex(len(frame)) + layout.start + 1)
-
-    def _as_written(self, column: str) -> "pd.Series[Any]":
-        return self._read(usecols=[column], dtype=object, na_filter=False)[column].loc[self.values.index]
-
-    def _empty_rows(self) -> "pd.Series[bool]":
-        """Rows with no value at all; an id such as ``NA`` in the first column is a value."""
-        empty = self.values.isna().all(axis=1)
-        return empty & (self._as_written("0").fillna("").str.strip() == "") if empty.any() else empty
 
 
-def _refuse_totals(name: str, values: pd.DataFrame) -> None:
+def _empty_rows(cells: list[Cells]) -> NDArray[np.bool_]:
+    empty = blank_cells(cells[0])
+    for column in cells[1:]:
+        if not empty.any():
+            break
+        empty = empty & blank_cells(column)
+    return empty
+
+
+def _refuse_totals(name: str, cells: list[Cells], last_row: int) -> None:
     """Refuse a spreadsheet's last row of sums or means, which would pass for a picture or a rating."""
-    labels = values.iloc[-1].dropna()
-    label = str(labels.iloc[0]) if len(labels) else ""
-    if label.casefold().strip(": ") in _TOTALS and (values[labels.index[0]] == label).sum() == 1:
-        raise InputError(f"{name}, row {values.index[-1]}: {label!r} looks like a row of totals. Delete it.")
+    column = next((column for column in cells if column[-1].as_py()), cells[0])
+    label = column[-1].as_py()
+    if str(label).casefold().strip(": ") in _TOTALS and pc.sum(pc.equal(column, label)).as_py() == 1:
+        raise InputError(f"{name}, row {last_row}: {label!r} looks like a row of totals. Delete it.")
 
 
-def parse_delimited(name: str, data: bytes, digest: str, delimiter: str | None = None) -> Table:
+def parse_delimited(name: str, data: bytes, origin: Origin, delimiter: str | None = None) -> Table:
     """Return the table in UTF-8 text, leaving out titles, empty rows and empty margins."""
-    if data.count(b"\r") > data.count(b"\r\n"):
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if data[-20:].rstrip().endswith(b"```"):  # pasted with its code fence
         data = data.rstrip()[:-3]
     if b"\0" in data:
         raise InputError(f"{name} is damaged or not a text table: it holds zero bytes.")
-    layout = find_layout(data, delimiter)
-    if layout is None:
-        raise InputError(f"{name} is empty.")
-    if layout.width > MAX_COLUMNS:
+    if delimiter and len(delimiter.encode()) > 1:
+        data, delimiter = data.replace(delimiter.encode(), _ONE_CHARACTER.encode()), _ONE_CHARACTER
+    dialect = find_dialect(data, delimiter)
+    if dialect is None:
+        raise EmptyTableError(f"{name} is empty.")
+    if dialect.width > MAX_COLUMNS:
         raise InputError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
-    parser = _Parser(name, data, layout)
-    values = parser.values
-    if values.empty:
-        raise InputError(f"{name} has a header but no rows.")
+    cells = _cells(name, data, dialect)
+    filled = np.flatnonzero(~_empty_rows(cells))
+    if not filled.size:
+        raise EmptyTableError(f"{name} has a header but no rows.")
+    if filled.size < len(cells[0]):
+        cells = [column.take(filled) for column in cells]
+    rows = filled + dialect.start + 1
+    _refuse_totals(name, cells, rows[-1])
 
-    _refuse_totals(name, values)
-    header = layout.header or []
-    if header and (beyond := values.iloc[:, len(header) :].notna().any(axis=1)).any():
+    header = dialect.header or []
+    if 0 < len(header) < len(cells) and (beyond := ~_empty_rows(cells[len(header) :])).any():
         raise InputError(
-            f"{name}, row {beyond.idxmax()}: it has more cells than the header. "
-            f"Put quotes around a cell that holds {layout.delimiter!r}."
+            f"{name}, row {rows[beyond.argmax()]}: it has more cells than the header. "
+            f"Put quotes around a cell that holds {dialect.delimiter!r}."
         )
-    header = header + [""] * (values.shape[1] - len(header))
-    used = [place for place, filled in enumerate(values.notna().any()) if filled or header[place]]
+    header = header + [""] * (len(cells) - len(header))
+    used = [place for place, column in enumerate(cells) if header[place] or not blank_cells(column).all()]
     span = slice(used[0], used[-1] + 1)
-    return Table(
-        name,
-        header[span] if layout.header else None,
-        values.iloc[:, span],
-        as_written=parser.as_written,
-        decimal_marks=layout.decimal_marks,
-        # After semicolons, or beside decimal commas, 1.234 may be a thousand or a fraction.
-        trust_floats=len(layout.decimal_marks) == 1 or not (layout.decimal_marks or layout.delimiter == ";"),
-        digest=digest,
-    )
+    # After semicolons, 1.234 may be a thousand or a fraction.
+    marks = dialect.decimal_marks or (set() if dialect.delimiter == ";" else {"."})
+    header_used, described = header[span] if dialect.header else None, dialect.descriptions[span]
+    return Table(name, header_used, cells[span], rows, origin, decimal_marks=marks, descriptions=described)

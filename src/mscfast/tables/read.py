@@ -1,79 +1,128 @@
 """Reading a table from any of the files that people keep one in."""
 
-import csv
-import hashlib
+import gzip
 import json
 import os
-from collections.abc import Iterator
-from io import BytesIO, StringIO
-from pathlib import Path
-from typing import Any, TypeAlias
+from functools import partial
+from io import BytesIO
+from pathlib import Path, PurePath
+from typing import IO, Any, TypeAlias
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from mscfast.common.errors import InputError, import_extra, listing
-from mscfast.common.files import StrPath, decode, read_bytes
+from mscfast.common.errors import InputError, import_extra
+from mscfast.common.files import MAX_INPUT_BYTES, StrPath, read_bytes
+from mscfast.common.text import as_utf8
+from mscfast.tables.cells import number_text
 from mscfast.tables.delimited import parse_delimited
-from mscfast.tables.table import Table
+from mscfast.tables.records import is_json, parse_json
+from mscfast.tables.table import Cells, EmptyTableError, Levels, Origin, Table, number_cells
+from mscfast.tables.workbooks import sheet_text
 
 TableLike: TypeAlias = StrPath | pd.DataFrame | Table
 
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_SPSS = (".sav", ".zsav")
+_JSON = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".parquet", *_JSON, *_WORKBOOKS, *_SPSS)
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
-def _from_frame(name: str, frame: pd.DataFrame, digest: str | None = None) -> Table:
+
+def table_suffix(name: str) -> str:
+    """Return the suffix that tells a table's format, in lower case: ``.csv`` for ``a.CSV.gz``."""
+    return PurePath(name.lower().removesuffix(".gz")).suffix
+
+
+def unpacked(name: str, packed: IO[bytes] | gzip.GzipFile) -> bytes:
+    """Return what a compressed file holds, or refuse it at the limit."""
+    data = packed.read(MAX_INPUT_BYTES + 1)
+    if len(data) > MAX_INPUT_BYTES:
+        raise InputError(f"{name} unpacks to more than the limit of {MAX_INPUT_BYTES // 1024**3} GB.")
+    return data
+
+
+def _frame_cells(column: "pd.Series[Any]") -> Cells:
+    if column.dtype.kind in "iuf":
+        return number_cells(column)  # type: ignore[arg-type]
+    try:
+        codes, values = pd.factorize(column)
+    except TypeError:  # lists or dicts, which cannot be hashed
+        codes, values = pd.factorize(column.map(lambda cell: json.dumps(cell, default=str), "ignore"))
+    texts = [number_text(value) if isinstance(value, float) else str(value) for value in values.tolist()]
+    return Levels(np.where(codes < 0, len(texts), codes), np.array([*texts, ""], object)).as_cells()
+
+
+def _from_frame(name: str, frame: pd.DataFrame, origin: Origin | None = None, **more: Any) -> Table:
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":  # the index holds ids
         frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns), allow_duplicates=True)
     if frame.empty:
-        raise InputError(f"{name} has no rows.")
-    rows = pd.RangeIndex(1, len(frame) + 1)
-    return Table(name, [str(column) for column in frame.columns], frame.set_axis(rows), digest=digest)
+        raise EmptyTableError(f"{name} has no rows.")
+    header = [str(column) for column in frame.columns]
+    columns = [_frame_cells(column) for _, column in frame.items()]
+
+    def content() -> bytes:
+        hashed = (pd.util.hash_array(np.asarray(column)).tobytes() for column in columns)
+        return b"".join([repr(header).encode(), *hashed])
+
+    return Table(name, header, columns, np.arange(1, len(frame) + 1), origin or Origin(content), **more)
 
 
-def _sheet_text(name: str, data: bytes) -> str:
-    """Return, as CSV, the one visible sheet of a workbook that holds a table."""
-    book = import_extra("openpyxl", "tables").load_workbook(BytesIO(data), read_only=True, data_only=True)
-    texts = {}
-    for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
-        sheet.reset_dimensions()  # some programs record them wrongly
-        text = StringIO()
-        writer = csv.writer(text)
-        wide_rows = 0
-        for row in sheet.iter_rows(values_only=True):
-            # An exponent shows that the point in a true number is no thousands separator.
-            writer.writerow(f"{cell!r}e0" if _looks_grouped(cell) else cell for cell in row)
-            wide_rows += sum(cell is not None for cell in row) > 1
-        if wide_rows > 1:
-            texts[sheet.title] = text.getvalue()
-    if len(texts) > 1:
-        raise InputError(
-            f"{name} has tables on several sheets ({listing(texts)}). Save the one to use alone."
-        )
-    return next(iter(texts.values()), "")
+def _from_spss(name: str, data: bytes, origin: Origin) -> Table:
+    frame, about = import_extra("pyreadstat", "tables").read_sav(BytesIO(data))
+    return _from_frame(name, frame, origin, descriptions=[label or "" for label in about.column_labels])
 
 
-def _looks_grouped(cell: object) -> bool:
-    return isinstance(cell, float) and repr(cell)[-4:-3] == "." and "e" not in repr(cell)
+def parse_tables(
+    name: str, data: bytes, path: Path | None, *, sheet: str | None = None, delimiter: str | None = None
+) -> list[Table]:
+    """Return the table in a file's bytes, by the suffix of ``name``. Only JSON can hold several."""
+    origin, suffix = Origin(partial(bytes, data), path), table_suffix(name)
+    if suffix in (".numbers", ".zip", ".mat", ".rds", ".rdata"):
+        raise InputError(f"{name}: {suffix} files are not read here. Save the table as CSV.")
+    try:
+        if name.lower().endswith(".gz"):
+            data = unpacked(name, gzip.GzipFile(fileobj=BytesIO(data)))
+        if suffix in _WORKBOOKS:
+            return [parse_delimited(name, sheet_text(name, data, sheet), origin, ",")]
+        if suffix in _SPSS:
+            return [_from_spss(name, data, origin)]
+        if suffix == ".parquet":
+            return [_from_frame(name, pd.read_parquet(pa.BufferReader(data)), origin)]
+        data = as_utf8(data, name)
+        if suffix in _JSON or is_json(data):
+            return parse_json(name, data, origin)
+    except InputError:
+        raise
+    except Exception as error:  # each of these libraries has errors of its own for a damaged file
+        raise InputError(f"Cannot read {name} as {name.rpartition('.')[2]}: {error}") from error
+    return [parse_delimited(name, data, origin, delimiter and _DELIMITER_NAMES.get(delimiter, delimiter))]
 
 
-def _spread(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    for key, value in record.items():
-        if isinstance(value, list):
-            yield from ((f"{key}_{place}", item) for place, item in enumerate(value, 1))
-        else:
-            yield key, json.dumps(value) if isinstance(value, dict) else value
+def read_table(
+    source: TableLike, name: str = "the table", *, sheet: str | None = None, delimiter: str | None = None
+) -> Table:
+    """Read a table: delimited text, JSON records, a workbook, Parquet, SPSS, any as ``.gz``, or a DataFrame.
 
+    Parameters
+    ----------
+    source : path, DataFrame or Table
+    name : str
+        What messages call a DataFrame.
+    sheet : str, optional
+        The sheet of a workbook that has several tables.
+    delimiter : str, optional
+        What separates the cells, where that is not found.
 
-def _json_frame(text: str) -> pd.DataFrame:
-    records = json.loads(text)
-    if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
-        raise ValueError("it is not a list of records")
-    return pd.DataFrame([dict(_spread(record)) for record in records])
+    Returns
+    -------
+    Table
 
-
-def read_table(source: TableLike, name: str = "the table") -> Table:
-    """Read a CSV, TSV, space-separated, xlsx, Parquet or JSON table, or wrap a DataFrame.
-
-    A JSON table is a list of records; a list in a record becomes the columns ``key_1``, ``key_2``, ….
-    ``name`` is what messages call a DataFrame.
+    Raises
+    ------
+    InputError
+        If the file cannot be read whole, or has no rows.
     """
     if isinstance(source, Table):
         return source
@@ -82,21 +131,6 @@ def read_table(source: TableLike, name: str = "the table") -> Table:
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Give {name} as a path or a DataFrame, not as {type(source).__name__}.")
     path = Path(source)
-    name, suffix, data = path.name, path.suffix.lower(), read_bytes(path)
-    digest = hashlib.sha256(data).hexdigest()
-    if suffix in (".xls", ".ods", ".numbers", ".sav", ".zip", ".gz"):
-        raise InputError(f"{name}: {suffix} files are not read. Save the table as CSV, TSV, xlsx or Parquet.")
-    try:
-        if suffix in (".xlsx", ".xlsm"):
-            return parse_delimited(name, _sheet_text(name, data).encode(), digest, delimiter=",")
-        if suffix == ".parquet":
-            import_extra("pyarrow", "tables")
-            return _from_frame(name, pd.read_parquet(BytesIO(data)), digest)
-        if suffix == ".json":
-            return _from_frame(name, _json_frame(decode(data, name)), digest)
-    except InputError:
-        raise
-    except Exception as error:  # each of these libraries has errors of its own for a damaged file
-        raise InputError(f"Cannot read {name} as {suffix[1:]}: {error}") from error
-    data = decode(data, name).encode()
-    return parse_delimited(name, data, digest)
+    return Table.stack(
+        parse_tables(path.name, read_bytes(path), path, sheet=sheet, delimiter=delimiter), path.name
+    )

@@ -2,29 +2,125 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypeAlias
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mscfast.common.checks import Floats
+from mscfast.common.checks import Floats, Indices, first_true
 from mscfast.common.errors import InputError, listing, suggestion
 from mscfast.tables import cells
 
 MAX_COUNT = 2**40
 
+Cells: TypeAlias = Any
+"""A column as a `pyarrow.ChunkedArray`: text with "" for an empty cell, or numbers with nulls."""
+Texts: TypeAlias = NDArray[np.object_]
 
+_MISSING = pa.array(cells.MISSING)
+_TRUTH = {"true": 1.0, "false": 0.0, "": np.nan}
+_NEEDS_CLEANING = r"^['\s]|\s$|[^\x00-\x7f]"
+
+
+class EmptyTableError(InputError):
+    """A file holds no rows."""
+
+
+@lru_cache(maxsize=4096)
 def header_key(name: str) -> str:
     """Return what is left of a header without its letter case, spaces, underscores, dots and hyphens."""
     return re.sub(r"[\s_.\-\u200b\ufeff]+", "", normalize("NFKC", name).casefold()) or name
 
 
-def _cell_text(value: object) -> str:
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+@lru_cache(maxsize=16)
+def _column_names(header: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """Return the headers without stray spaces, and a name for each column that no other has."""
+    headers = [cells.unguard(" ".join(text.split())) for text in header]
+    uses = Counter(headers)
+    return headers, [
+        f"column {place}" if not text else text if uses[text] == 1 else f"{text} (column {place})"
+        for place, text in enumerate(headers, 1)
+    ]
+
+
+@dataclass
+class Origin:
+    """Where a table came from. ``content`` returns the bytes that its digest is taken of."""
+
+    content: Callable[[], bytes]
+    path: Path | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        """The SHA-256."""
+        return hashlib.sha256(self.content()).hexdigest()
+
+
+class Levels(NamedTuple):
+    """A column's different texts in the order in which they appear, and each row's position among them."""
+
+    codes: Indices
+    texts: Texts
+
+    def map(self, read: Callable[[str], str]) -> "Levels":
+        """Return the levels after each text is read anew; those that become equal are merged."""
+        merged: dict[str, int] = {}
+        codes = np.array([merged.setdefault(read(text), len(merged)) for text in self.texts], np.intp)
+        return Levels(codes[self.codes], np.array([*merged], object))
+
+    def take(self, rows: Indices | NDArray[np.bool_]) -> "Levels":
+        """Return the levels of these rows alone."""
+        codes, used = pd.factorize(self.codes[rows])
+        return Levels(codes, self.texts[used])
+
+    def rows_where(self, holds: Callable[[str], object]) -> NDArray[np.bool_]:
+        """Return for each row whether something holds of its text."""
+        return np.array([bool(holds(text)) for text in self.texts], bool)[self.codes]
+
+    @property
+    def text(self) -> Texts:
+        """Each row's text."""
+        return self.texts[self.codes]
+
+    def as_cells(self) -> Cells:
+        """Return the column in the form that a `Table` holds."""
+        return pa.chunked_array([pa.array(self.texts, pa.string()).take(self.codes)])
+
+
+def number_cells(values: NDArray[Any]) -> Cells:
+    """Return numbers in the form that a `Table` holds."""
+    return pa.chunked_array([pa.array(values, from_pandas=True)])
+
+
+def blank_cells(column: Cells) -> NDArray[np.bool_]:
+    """Return for each cell whether it is empty."""
+    is_text = pa.types.is_string(column.type)
+    return np.asarray(pc.equal(pc.utf8_trim_whitespace(column), "") if is_text else column.is_null())
+
+
+def _floats(column: Cells) -> Floats:
+    return np.require(column.cast(pa.float64(), safe=False).to_numpy(), requirements="W")
+
+
+def _levels(column: Cells) -> Levels:
+    encoded = column.combine_chunks().dictionary_encode(null_encoding="encode")
+    levels = Levels(encoded.indices.to_numpy().astype(np.intp), np.array(encoded.dictionary.tolist(), object))
+    if not pa.types.is_string(column.type):
+        return levels.map(lambda value: "" if value is None or value != value else cells.number_text(value))  # type: ignore[arg-type]
+    if pc.any(pc.match_substring_regex(encoded.dictionary, _NEEDS_CLEANING)).as_py():
+        return levels.map(lambda text: cells.plain(cells.unguard(text.strip())))
+    return levels
 
 
 class Table:
@@ -38,56 +134,56 @@ class Table:
         The headers. A column without one is ``column 3``; a repeated one is ``name (column 3)``.
     has_header : bool
         False for a file that starts with data.
+    descriptions : dict
+        What Qualtrics's second header row or SPSS's labels say of a column.
     """
 
     def __init__(
         self,
         name: str,
         header: Sequence[str] | None,
-        values: pd.DataFrame,
+        columns: Sequence[Cells],
+        row_numbers: Indices,
+        origin: Origin,
         *,
-        as_written: "Callable[[Any], pd.Series[Any]] | None" = None,
         decimal_marks: set[str] | None = None,
-        trust_floats: bool = True,
-        digest: str | None = None,
+        descriptions: Sequence[str] = (),
     ) -> None:
-        """``values`` is indexed by row number; ``as_written`` reads one of its columns again, as text."""
-        self.name = name
-        self.has_header = header is not None
-        self._headers = [cells.unguard(" ".join(text.split())) for text in header or [""] * values.shape[1]]
-        self.columns = [
-            f"column {place}"
-            if not text
-            else text
-            if self._headers.count(text) == 1
-            else f"{text} (column {place})"
-            for place, text in enumerate(self._headers, 1)
-        ]
-        self._values = values
-        self._as_written = as_written
-        self._decimal_marks = decimal_marks or set()
-        self._trust_floats = trust_floats
-        self._digest = digest
+        self.name, self.origin, self.has_header = name, origin, header is not None
+        headers, self.columns = _column_names(tuple(header or [""] * len(columns)))
+        self.descriptions = {
+            name: text for name, text in zip(self.columns, descriptions, strict=False) if text
+        }
+        self._headers = dict(zip(self.columns, headers, strict=True))
+        self._cells = dict(zip(self.columns, columns, strict=True))
+        self._row_numbers = row_numbers
+        self._parts: Levels | None = None
+        self._moved_from: dict[str, Levels] = {}
+        self._decimal_marks = {"."} if decimal_marks is None else decimal_marks
+        self._levels: dict[str, Levels] = {}
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len(self._row_numbers)
 
-    @cached_property
+    @property
     def digest(self) -> str:
         """The SHA-256 of the file, or of a DataFrame's contents."""
-        if self._digest:
-            return self._digest
-        rows = pd.util.hash_pandas_object(self._values).to_numpy()
-        return hashlib.sha256(repr(self.columns).encode() + rows.tobytes()).hexdigest()
+        return self.origin.digest
+
+    @property
+    def parts(self) -> Levels:
+        """The name of the file that each row came from."""
+        return self._parts or Levels(np.zeros(len(self), np.intp), np.array([self.name], object))
 
     def find(self, *spellings: str) -> str | None:
         """Return the column that the first fitting spelling names, whatever its letter case and spaces."""
         for spelling in spellings:
-            if spelling in self.columns:
+            if spelling in self._cells:
                 return spelling
             key = header_key(spelling)
-            named = zip(self.columns, self._headers, strict=True)
-            matches = [column for column, header in named if header_key(header or column) == key]
+            matches = [
+                column for column, header in self._headers.items() if header_key(header or column) == key
+            ]
             if len(matches) > 1:
                 raise InputError(f"{self.name} has several columns named {spelling!r}: {listing(matches)}.")
             if matches:
@@ -101,51 +197,74 @@ class Table:
             raise InputError(f"{self.name} has no column {name!r}. {suggestion(str(name), self.columns)}")
         return found
 
+    def is_nameless(self, column: str) -> bool:
+        """Say whether a column has no header, or one that pandas or R made up for row numbers."""
+        return bool(re.fullmatch(r"|Unnamed: \d+|X|\.\.\.\d+", self._headers[column]))
+
     def where(self, row: int, column: str | None = None) -> str:
         """Name the cell at a position, with the row number that a spreadsheet shows."""
-        return f"{self.name}, row {self._values.index[row]}" + (f", column {column!r}" if column else "")
+        file = self.parts.texts[self.parts.codes[row]]
+        if moved := self._moved_from.get(column or ""):
+            column = moved.texts[moved.codes[row]]
+        return f"{file}, row {self._row_numbers[row]}" + (f", column {column!r}" if column else "")
 
-    def _series(self, column: str) -> "pd.Series[Any]":
-        return self._values.iloc[:, self.columns.index(self.column(column))]
+    def levels(self, column: str) -> Levels:
+        """Return a column's different texts, as `text` gives them, and which one each row has."""
+        column = self.column(column)
+        if column not in self._levels:
+            self._levels[column] = _levels(self._cells[column])
+        return self._levels[column]
 
-    def _distinct_texts(self, series: "pd.Series[Any]") -> tuple[NDArray[np.intp], list[str]]:
-        """Return each row's index into a list of texts, whose last stands for an empty cell."""
-        codes, distinct = pd.factorize(series)
-        return codes, [*map(_cell_text, distinct.tolist()), ""]
-
-    def text(self, column: str) -> NDArray[np.object_]:
+    def text(self, column: str) -> Texts:
         """Return a column as it was written (``007`` and ``NA`` stay so), without spaces around the cells."""
-        series = self._series(column)
-        codes, texts = self._distinct_texts(self._as_written(series.name) if self._as_written else series)
-        return np.array([cells.plain(cells.unguard(text)) for text in texts], dtype=object)[codes]
+        return self.levels(column).text
+
+    def examples(self, column: str, most: int = 200) -> list[str]:
+        """Return the texts of some of a column's filled cells, from its whole length."""
+        values = self._cells[self.column(column)]
+        values = (
+            values.filter(pc.not_equal(values, "")) if pa.types.is_string(values.type) else values.drop_null()
+        )
+        places = np.linspace(0, len(values) - 1, min(most, len(values))).astype(np.intp)
+        return [text for text in _levels(values.take(places)).text if not cells.is_missing(text)]
 
     def is_numeric(self, column: str) -> bool:
         """Say whether most of a column's values are numbers; a slip among them is for `numbers` to name."""
-        series = self._series(column).dropna()
-        if series.dtype.kind in "iuf":
-            return not series.empty
-        codes, texts = self._distinct_texts(series.iloc[:: len(series) // 2000 + 1])
-        votes = np.array(
-            [0 if cells.is_missing(text) else 1 if cells.readings(text) else -1 for text in texts]
-        )
-        return bool(votes[codes].sum() >= 0 and (votes > 0).any())
+        values = self._cells[self.column(column)]
+        if not pa.types.is_string(values.type):
+            return bool(values.null_count < len(values))
+        if (start := self._cast(values[:500])) is not None and not np.isnan(start).all():
+            return True
+        texts = self.examples(column, 500)
+        return 0 < 2 * sum(map(cells.is_number, texts)) >= len(texts)
+
+    def _cast(self, values: Cells) -> Floats | None:
+        """Return a column of numbers in their usual spelling, quickly. Any other gives None."""
+        if pa.types.is_string(values.type) and self._decimal_marks != {"."}:
+            if pc.any(pc.match_substring_regex(values, r"\.\d{3}\b")).as_py():
+                return None
+            if self._decimal_marks == {","}:
+                values = pc.replace_substring(values, ",", ".")
+        with suppress(pa.ArrowInvalid):
+            return _floats(values)
+        with suppress(pa.ArrowInvalid):
+            values = pc.ascii_trim_whitespace(values)
+            return _floats(pc.if_else(pc.is_in(values, _MISSING), None, values))
+        return None
 
     def numbers(self, column: str) -> Floats:
-        """Return a column as finite floats, with NaN for missing values."""
-        series = self._series(column)
-        if series.dtype.kind in "iub" or (series.dtype.kind == "f" and self._trust_floats):
-            values = series.to_numpy(np.float64, na_value=np.nan, copy=True)
-        else:
-            values = self._parse(column, series)
-        if (infinite := np.flatnonzero(np.isinf(values))).size:
-            raise InputError(
-                f"{self.where(infinite[0], column)}: the value is infinite. Leave the cell empty."
-            )
+        """Return a column as finite floats, with NaN for missing values. True and false are 1 and 0."""
+        values = self._cast(self._cells[self.column(column)])
+        values = self._parse(column) if values is None else values
+        if (row := first_true(np.isinf(values))) is not None:
+            raise InputError(f"{self.where(row, column)}: the value is infinite. Leave the cell empty.")
         return values
 
-    def _parse(self, column: str, series: "pd.Series[Any]") -> Floats:
-        codes, texts = self._distinct_texts(self._as_written(series.name) if self._as_written else series)
-        marks = cells.decimal_marks(texts) or self._decimal_marks
+    def _parse(self, column: str) -> Floats:
+        codes, texts = self.levels(column)
+        if all(text.casefold() in _TRUTH for text in texts):
+            return np.array([_TRUTH[text.casefold()] for text in texts])[codes]
+        marks = cells.decimal_marks(texts.tolist()) or self._decimal_marks
         values = np.empty(len(texts))
         for code, text in enumerate(texts):
             try:
@@ -158,14 +277,103 @@ class Table:
         """Return columns of counts as rows × columns. A row that is empty throughout counts zeros."""
         values = np.column_stack([self.numbers(column) for column in columns])
         values[np.isnan(values).all(axis=1)] = 0
-        for row, place in np.argwhere(~((values >= 0) & (values <= MAX_COUNT) & (values == np.rint(values))))[
-            :1
-        ]:
-            value = values[row, place]
+        wrong = first_true(~((values >= 0) & (values <= MAX_COUNT) & (values == np.rint(values))))
+        if wrong is not None:
+            row, place = divmod(wrong, len(columns))
             fault = (
                 "the count is missing. Write 0 for no votes"
-                if np.isnan(value)
-                else f"a count must be a whole number from 0 to {MAX_COUNT:,}, not {value:g}"
+                if np.isnan(values[row, place])
+                else f"a count must be a whole number from 0 to {MAX_COUNT:,}, not {values[row, place]:g}"
             )
             raise InputError(f"{self.where(row, columns[place])}: {fault}.")
         return values.astype(np.int64)
+
+    def held(self, column: str) -> Cells:
+        """Return a column as it is held, to build another table from."""
+        return self._cells[self.column(column)]
+
+    def take(self, rows: Indices | NDArray[np.bool_]) -> Self:
+        """Return the table with these rows. Messages still name each by its place in its file."""
+        if rows.dtype == bool and rows.all():
+            return self
+        places = np.flatnonzero(rows) if rows.dtype == bool else rows
+        taken = copy(self)
+        taken._cells = {name: column.take(places) for name, column in self._cells.items()}
+        taken._row_numbers, taken._levels = self._row_numbers[places], {}
+        taken._parts = self._parts and self._parts.take(places)
+        taken._moved_from = {name: moved.take(places) for name, moved in self._moved_from.items()}
+        return taken
+
+    def with_columns(
+        self,
+        columns: Mapping[str, Cells],
+        *,
+        without: Sequence[str] = (),
+        moved_from: Mapping[str, Levels] | None = None,
+    ) -> Self:
+        """Return the table with some columns left out, and then others added or replaced.
+
+        ``moved_from`` has, for a column that gathers the cells of several, the one that each row's came from.
+        """
+        changed, gone = copy(self), set(without)
+        changed._moved_from = self._moved_from | dict(moved_from or {})
+        changed._cells = {name: column for name, column in self._cells.items() if name not in gone} | dict(
+            columns
+        )
+        changed.columns = [*changed._cells]
+        changed._headers = {name: self._headers.get(name, name) for name in changed.columns}
+        changed._levels = {name: known for name, known in self._levels.items() if name not in columns}
+        return changed
+
+    def with_first_row_as_header(self) -> "Table":
+        """Return the table whose header was taken for data, since most of its names are numbers."""
+        first, rest = self.take(np.arange(1)), self.take(np.arange(1, len(self)))
+        header = [first.text(column)[0] for column in self.columns]
+        columns = [*rest._cells.values()]
+        return Table(
+            self.name, header, columns, rest._row_numbers, self.origin, decimal_marks=self._decimal_marks
+        )
+
+    @classmethod
+    def stack(cls, tables: Sequence["Table"], name: str) -> "Table":
+        """Return the rows of several tables under each other. A column that one lacks is empty there."""
+        if len(tables) == 1:
+            return tables[0]
+        headers = dict.fromkeys(tuple(table.columns) for table in tables)
+        spellings: dict[str, str] = {}
+        renamed = {}
+        for header in headers:  # a header in another letter case is the same column, unless a file has both
+            shared = [spellings.setdefault(header_key(own), own) for own in header]
+            renamed[header] = shared if len(set(shared)) == len(header) else list(header)
+        parts = [dict(zip(renamed[tuple(one.columns)], one._cells.values(), strict=True)) for one in tables]
+        names = [*dict.fromkeys(name for header in renamed.values() for name in header)]
+        lengths = [*map(len, tables)]
+        blank = pa.chunked_array([pa.repeat("", max(lengths))])
+        columns = [
+            stacked_cells(
+                [part[name] if name in part else blank[:n] for part, n in zip(parts, lengths, strict=True)]
+            )
+            for name in names
+        ]
+        stacked = cls(
+            name,
+            [name if not re.fullmatch(r"column \d+", name) else "" for name in names]
+            if tables[0].has_header
+            else None,
+            columns,
+            np.concatenate([table._row_numbers for table in tables]),
+            Origin(lambda: "".join(table.digest for table in tables).encode()),
+            decimal_marks=set().union(*(table._decimal_marks for table in tables)),
+        )
+        stacked.descriptions = {name: text for table in tables for name, text in table.descriptions.items()}
+        files = np.array([table.name for table in tables], object)
+        stacked._parts = Levels(np.repeat(np.arange(len(tables)), lengths), files)
+        return stacked
+
+
+def stacked_cells(columns: Sequence[Cells]) -> Cells:
+    """Return columns under each other: as numbers if all are, and otherwise as text."""
+    if len({column.type for column in columns}) > 1:
+        columns = [column.cast(pa.string()).fill_null("") for column in columns]
+    chunks = [chunk for column in columns for chunk in column.chunks]
+    return pa.chunked_array([pa.chunked_array(chunks, columns[0].type).combine_chunks()])

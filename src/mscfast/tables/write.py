@@ -1,11 +1,13 @@
 """Writing a table as CSV, TSV, xlsx or Parquet, at full precision and with text that stays text."""
 
 import csv
+import hashlib
+import json
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mscfast import __version__
 from mscfast.common.errors import InputError, import_extra
@@ -16,7 +18,7 @@ from mscfast.tables.cells import guard
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 XLSX_ROWS = 1_048_575
 
 Rows: TypeAlias = Iterable[Sequence[object]]
@@ -80,19 +82,63 @@ _WRITERS: dict[str, Callable[[Path, Sequence[str], Rows], None]] = {
     ".xlsx": _write_xlsx,
     ".parquet": _write_parquet,
 }
-_LIBRARIES = {".xlsx": "openpyxl", ".parquet": "pyarrow"}
 
 
-def check_table_output(path: StrPath, *, inputs: Iterable[StrPath] = (), rows: int = 0) -> None:
-    """Refuse, before any work, a table that could not be written."""
+def file_sha256(path: Path) -> str:
+    """Return the digest by which a written file is known again."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _record_path(path: StrPath) -> Path:
+    return Path(f"{os.fspath(path)}.json")
+
+
+def read_record(path: StrPath) -> dict[str, Any] | None:
+    """Return the settings that mscfast saved beside a table, with its ``kind``, or None if it saved none."""
+    try:
+        record: dict[str, Any] = json.loads(_record_path(path).read_bytes())
+        if record["format_version"] == 1:  # which had only these two kinds
+            record["kind"] = "qips" if "metrics" in record else "scores"
+        return record if record["mscfast_version"] and record["kind"] else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _refuse_others_file(path: Path, kind: str) -> str | None:
+    """Refuse to replace a file that is not an unchanged table of this kind. Return its SHA-256 if it is."""
+    record = read_record(path)
+    if record is None and _record_path(path).exists():
+        raise InputError(f"{_record_path(path)} is in the way of this table's settings. Name another output.")
+    if not path.exists() or not path.stat().st_size:
+        return None
+    digest = file_sha256(path)
+    if record is None:
+        reason = "mscfast has no record of writing it"
+    elif record["kind"] != kind:
+        reason = f"it holds {record['kind']}, not {kind}"
+    elif record["format_version"] > FORMAT_VERSION:
+        reason = "a later release of mscfast wrote it"
+    elif digest not in (record.get("sha256", digest), record.get("replaces")):
+        reason = "it was changed since mscfast wrote it"
+    else:
+        return digest
+    raise InputError(f"{path} exists, and is kept: {reason}. Name another output, or delete it first.")
+
+
+def check_table_output(
+    path: StrPath, *, kind: str = "a table", inputs: Iterable[StrPath] = (), rows: int = 0
+) -> None:
+    """Refuse, before any work, a table that could not be written, or that would replace another's file."""
     suffix = Path(path).suffix.lower()
     if suffix not in _WRITERS:
         raise InputError(f"Cannot tell the format of {path}. End its name with one of {', '.join(_WRITERS)}.")
-    if suffix in _LIBRARIES:
-        import_extra(_LIBRARIES[suffix], "tables")
-    if suffix == ".xlsx" and rows > XLSX_ROWS:
-        raise InputError(f"An xlsx sheet holds {XLSX_ROWS:,} rows, not {rows:,}. Write CSV or Parquet.")
+    if suffix == ".xlsx":
+        import_extra("openpyxl", "tables")
+        if rows > XLSX_ROWS:
+            raise InputError(f"An xlsx sheet holds {XLSX_ROWS:,} rows, not {rows:,}. Write CSV or Parquet.")
     check_writable(path, inputs=inputs)
+    _refuse_others_file(Path(path), kind)
 
 
 def write_rows(
@@ -100,17 +146,24 @@ def write_rows(
     rows: Rows,
     path: StrPath,
     *,
+    kind: str = "a table",
     inputs: Sequence[StrPath] = (),
     record: Mapping[str, object] | None = None,
 ) -> None:
-    """Write rows in the format that the suffix names; ``record`` and the versions go to ``<path>.json``."""
-    check_table_output(path, inputs=inputs)
-    with ExitStack() as files:
-        if record is not None:
-            versions = {"format_version": FORMAT_VERSION, "mscfast_version": __version__}
-            beside = files.enter_context(whole_file(f"{path}.json", inputs=inputs))
-            beside.write_text(json_text(versions | dict(record)), encoding="utf-8")
-        _WRITERS[Path(path).suffix.lower()](files.enter_context(whole_file(path)), columns, rows)
+    """Write rows in the format that the suffix names.
+
+    ``<path>.json`` gets ``record``, the versions, the ``kind`` of table and its digest. Only a table of that
+    kind, unchanged since it was written, is ever replaced.
+    """
+    check_table_output(path, kind=kind, inputs=inputs)
+    # The record moves into place first. It names the earlier table too, in case the run is killed between.
+    with whole_file(path) as draft, whole_file(_record_path(path), inputs=inputs) as beside:
+        _WRITERS[Path(path).suffix.lower()](draft, columns, rows)
+        own = {"format_version": FORMAT_VERSION, "mscfast_version": __version__, "kind": kind}
+        digests = {"sha256": file_sha256(draft), "replaces": _refuse_others_file(Path(path), kind)}
+        if digests["replaces"] in (None, digests["sha256"]):
+            del digests["replaces"]
+        beside.write_text(json_text(own | dict(record or {}) | digests), encoding="utf-8")
 
 
 def frame_rows(frame: "pd.DataFrame") -> Rows:
@@ -124,11 +177,11 @@ def write_table(
     frame: "pd.DataFrame",
     path: StrPath,
     *,
+    kind: str = "a table",
     inputs: Sequence[StrPath] = (),
     record: Mapping[str, object] | None = None,
 ) -> None:
     """Write a DataFrame without its index, as `write_rows` does."""
-    check_table_output(path, rows=len(frame))
-    write_rows(
-        [str(column) for column in frame.columns], frame_rows(frame), path, inputs=inputs, record=record
-    )
+    check_table_output(path, kind=kind, inputs=inputs, rows=len(frame))
+    columns = [str(column) for column in frame.columns]
+    write_rows(columns, frame_rows(frame), path, kind=kind, inputs=inputs, record=record)

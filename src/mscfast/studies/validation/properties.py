@@ -15,7 +15,7 @@ def join_qips(rated: RatedSet, source: TableLike, metrics: list[str] | None, *, 
     table = read_table(source, "the table of properties")
     votes, layout = next(iter(rated.inputs)), rated.scores.layout
     in_one_table = table.digest == rated.inputs[votes]
-    qips = read_qips(table, image=layout.image if in_one_table else None)
+    qips = read_qips(table, image=next(iter(layout.image), None) if in_one_table else None)
     rated.notes += qips.attrs["notes"]
     if in_one_table:
         own = [*layout.counts, layout.score, layout.total, layout.scene, *FIT_COLUMNS]

@@ -1,0 +1,19 @@
+"""Turning a file's bytes into text."""
+
+from mscfast.common.errors import InputError
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_JUDGED_BYTES = 8_000_000
+
+
+def as_utf8(data: bytes, name: str) -> bytes:
+    """Return text in Unicode or the Western Windows encoding as UTF-8, judged by its first 8 MB."""
+    from charset_normalizer import from_bytes
+
+    line_end = data.find(b"\n", _JUDGED_BYTES) + 1
+    start = data[: line_end // 2 * 2 or None]  # an even length keeps UTF-16 whole
+    match = from_bytes(start, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(f"{name} is not text in a known encoding. Save it as UTF-8.")
+    utf8 = data if match.encoding == "utf_8" else data.decode(match.encoding, "replace").encode()
+    return utf8.removeprefix(b"\xef\xbb\xbf")

@@ -1,0 +1,74 @@
+"""What a column's header suggests about its role. Its contents have the last word: see `roles`."""
+
+import re
+from functools import lru_cache
+
+_ID = "(ids?|no|nr|num|number|code|name|index|idx|key|pid|uid|uuid)"
+_PERSON = (
+    "(raters?|subj|subjects?|sub|sbj|participants?|pp|ppt|ppn|vp|vpn|observer|obs|worker|user|judge|viewer"
+    "|respondent|annotator|person|reviewer|assessor|evaluator|coder|proband|teilnehmer|sujet)"
+)
+_PICTURE = "(images?|img|im|pictures?|pic|photo|painting|artwork|stimulus|stimuli|stim|face|bild|file)"
+_ANSWER = "(ratings?|responses?|resp|answers?|votes?|scores?|judge?ments?|keys|slider|buttonpressed)"
+_TIME = "(rts?|rtms|(reaction|response|resp)times?(ms|s|sec)?|latency)"
+
+# Each is matched against the header in lower case, without its spaces and punctuation.
+_WHOLE = {
+    "rater": (
+        f"(exp|prolific|mturk|amt|sona|url|anon|unique)?{_PERSON}(public|private|external)?{_ID}?"
+        "|(prolific|mturk|sona|response|run|unique|anon)p?id|[psu]id"
+    ),
+    "image": f"(stim|stimulus|target|test|current|input)?({_PICTURE}|item)(file|path|url|src|{_ID}){{0,2}}",
+    "answer": "rating|response|answer|vote|score",
+    "score": "mu|score|mos|mean|meanrating|meanscore|rating",
+    "total": "ctotal|total|nvotes|totalvotes|numvotes|n",
+    "trial": f"trials?{_ID}?|trialn|trialcount|(presentation|trial)?(order|position)|eventindex",
+    "block": f"(block|session|sess|run|round|repetition|repeat|rep|retest|wave|day|presentation|time(point)?){_ID}?",
+    "sample": f"(experiment|exp|study|sample|group|cohort|site|lab|country|dataset|batch){_ID}?",
+    "question": (
+        "(rating|response|resp)?(question|attribute|dimension|measure|scale|variable|trait|prompt|task"
+        f"|judge?ment|criterion|construct)(type|text|{_ID})?|ratingtype"
+    ),
+    "screen": "trialtype|zone(type|name)|screen(name)?|display|sender(type)?|event|responsetype|(test|trial)part",
+    "rt": _TIME,
+    "id": _ID,
+}
+# Each is looked for among the header's words.
+_AMONG_WORDS = {
+    "logged": (
+        f"{_TIME}|time|timestamps?|timezone|date|duration|onset|offset|started|stopped|elapsed|ms|msec|sec|secs"
+        "|seconds|frame ?rate|version|progress|finished|status|latitude|longitude|ip|coordinate|slider start"
+        "|attempt|timed out|(screen|window|shown|viewport|monitor) (width|height|size)|pixel ratio|corrections"
+        "|failed checks|click count|(first|last) click|page submit"
+    ),
+    "counter": r"this (n|trial n|rep n|index|row)|^(row|index|level 0|spreadsheet row|screen number)$|ran$",
+    "answer word": _ANSWER.replace("buttonpressed", "button pressed"),
+    "id word": f"{_ID}$",
+}
+_PATTERNS = {role: re.compile(pattern) for role, pattern in _WHOLE.items()}
+_WORD_PATTERNS = {role: re.compile(rf"\b({pattern})\b") for role, pattern in _AMONG_WORDS.items()}
+
+PERSON_STEM = re.compile(f"{_PERSON}{_ID}?")
+PICTURE_STEM = re.compile(f"({_PICTURE}|item){_ID}?")
+COUNT_STEM = re.compile("(num|n)?(votes?|counts?)|c|n|num|freq|frequency|stars?|bin|share|percent|pct|prop")
+
+
+@lru_cache(maxsize=4096)
+def suggested(header: str) -> frozenset[str]:
+    """Return the roles that a header suggests.
+
+    Examples
+    --------
+    >>> "rater" in suggested("PROLIFIC_PID"), "image" in suggested("imagePath"), "logged" in suggested("slider.rt")
+    (True, True, True)
+    """
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
+    whole = {role for role, pattern in _PATTERNS.items() if pattern.fullmatch("".join(words))}
+    return frozenset(
+        whole | {role for role, pattern in _WORD_PATTERNS.items() if pattern.search(" ".join(words))}
+    )
+
+
+def named_like(columns: list[str], *roles: str) -> list[str]:
+    """Return the columns whose headers suggest any of these roles."""
+    return [column for column in columns if suggested(column).intersection(roles)]

@@ -1,0 +1,146 @@
+"""The options that say what a rating file holds. Importing this loads no NumPy."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mscfast.common.errors import InputError
+from mscfast.common.options import Options, option
+
+KINDS = {
+    "long": "a row for each trial",
+    "rater-rows": "a row for each rater",
+    "image-rows": "a row for each picture and a column for each rater",
+    "wide": "counts",
+    "shares": "shares with a total",
+    "msc": "the MSC table",
+    "ava": "AVA.txt",
+    "scores": "ready scores",
+}
+TRIAL_KINDS = ("long", "rater-rows", "image-rows")
+NOT_FOR_TRIALS = ("counts", "total", "score")
+
+FIT_COLUMNS = (
+    "mu",
+    "std_error",
+    "sigma",
+    "objective",
+    "iterations",
+    "restarts",
+    "converged",
+    "bound",
+    "method",
+    "n_votes",
+    "vote_mean",
+    "vote_sd",
+    "peak",
+    "scale_low",
+    "scale_high",
+    "published_mu",
+    "category",
+    "scene",
+    "notes",
+)
+"""Every column that ``mscfast fit`` can write after ``image``, in order."""
+
+
+def _column(text: str) -> Any:
+    return option(None, str, text, metavar="COL")
+
+
+def _columns(text: str) -> Any:
+    return option((), str, text, many=True, metavar="COL,...")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout(Options):
+    """What a rating file holds, and where. Whatever is not given is found, where that is unambiguous.
+
+    Parameters
+    ----------
+    kind : {"long", "rater-rows", "image-rows", "wide", "shares", "msc", "ava", "scores"}
+        A row for each trial; a matrix with a row for each rater, or for each picture; a count for each
+        category; shares with a total, as in KonIQ; the MSC table; AVA.txt; or a ready score for each picture.
+    rater, image : str or list of str
+        The column that names the rater or the picture, or several that do so together.
+    rating : str
+        The column of answers. In a matrix with several questions, the question.
+    order : str or list of str
+        The columns of a trial's place in the session, such as block and trial; ``"rows"`` is the rows' order.
+    where : str, list of str or dict
+        Conditions that a row must meet, such as ``"question=beauty"`` or ``"rt>200"``.
+    pool : str or list of str
+        Columns whose different values do not mean different questions, so that all their rows count.
+    missing, not_missing : number, str or list
+        Codes that stand for no answer, such as -99; and values that look like one but are answers.
+    scale : (low, high)
+        The lowest and highest answer that raters could give.
+    labels : list of str
+        The answers as they are written, lowest first. They count 1, 2, …, or from the scale's low end.
+    columns : list of str
+        The columns of a matrix. ``"Q1..Q20"`` is a run of them.
+    counts : list of str
+        The columns of counts or shares, lowest category first.
+    total, score : str
+        The column with the number of votes behind the shares; the column of ready scores.
+    category, scene : str
+        The columns that say which pictures are edits, and which belong together.
+    sheet, delimiter : str
+        As for `mscfast.tables.read_table`.
+
+    Examples
+    --------
+    >>> layout = Layout(rater=["experiment", "subjID"], rating="beauty", scale=(1, 7), missing=-99)
+    """
+
+    kind: str | None = option(
+        None, str, "What a row holds.  [default: found]", choices=tuple(KINDS), flag="--layout"
+    )
+    rater: Sequence[str] = _columns("The column or columns that name the rater.")
+    image: Sequence[str] = _columns("The column or columns that name the picture.")
+    rating: str | None = _column("The answer.")
+    order: Sequence[str] = _columns("The trial's place in the session, as block,trial or as `rows`.")
+    where: Sequence[str] = option(
+        (),
+        str,
+        "Keep the rows that meet this; also != < > <= >=. Repeatable.",
+        repeat=True,
+        metavar="COL=VALUE",
+    )
+    pool: Sequence[str] = option(
+        (),
+        str,
+        "Count the rows of all this column's values together. Repeatable.",
+        repeat=True,
+        metavar="COL",
+    )
+    missing: Sequence[str | float] = option(
+        (), str, "A code for no answer, such as -99. Repeatable.", repeat=True, metavar="CODE"
+    )
+    not_missing: Sequence[float] = option(
+        (), float, "A real value that looks like such a code. Repeatable.", repeat=True, metavar="VALUE"
+    )
+    scale: tuple[float, float] | None = option(
+        None, float, "The lowest and highest possible answer.", count=2, metavar="LOW HIGH"
+    )
+    labels: Sequence[str] = option((), str, "The answers as they are written, lowest first.", many=True)
+    columns: Sequence[str] = _columns("The columns of a matrix; Q1..Q20 is a run of them.")
+    counts: Sequence[str] = _columns("The columns of counts or shares, lowest category first.")
+    total: str | None = _column("The number of votes behind the shares.")
+    score: str | None = _column("A column of ready scores, in place of votes.")
+    category: str | None = _column("Original, beautified, uglified or auto-uglified.")
+    scene: str | None = _column("What an original and its edits have in common.")
+    sheet: str | None = option(None, str, "The sheet of a workbook.", metavar="NAME")
+    delimiter: str | None = option(None, str, "What separates the cells.  [default: found]", metavar="CHAR")
+
+    def __post_init__(self) -> None:
+        if isinstance(self.where, Mapping):
+            wanted = {
+                name: one if isinstance(one, list | tuple | set) else [one]
+                for name, one in self.where.items()
+            }
+            conditions = [f"{name}={value}" for name, values in wanted.items() for value in values]
+            object.__setattr__(self, "where", conditions)
+        super().__post_init__()
+        if self.scale is not None and self.scale[0] >= self.scale[1]:
+            raise InputError(f"The scale needs a low end and a higher one, not {self.scale!r}.")

@@ -1,0 +1,86 @@
+"""Getting one sheet of a workbook (xlsx, xls or ods) as delimited text."""
+
+import csv
+import re
+import zipfile
+from io import BytesIO, StringIO
+from typing import Any
+
+from mscfast.common.errors import InputError, import_extra, listing, suggestion
+from mscfast.common.options import spelled
+from mscfast.tables.cells import number_text
+
+MAX_CELLS = 50_000_000
+MAX_UNPACKED_BYTES = 1024**3
+
+_FILLED = re.compile(rb'<(?:\w+:)?c\b[^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)><(?:\w+:)?(?:v|is|f)\b')
+_UNCALCULATED = re.compile(
+    rb'<(?:\w+:)?c\b(?![^>]*\bt="str")[^>]*?\br="([A-Z]+)(\d+)"[^>]*><(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[\w:]+>)'
+    rb"(?!<(?:\w+:)?v>[^<])"
+)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _check_unpacked(name: str, data: bytes) -> list[tuple[int, str]]:
+    """Refuse a zipped workbook that would fill the memory. Return its formulas that lack a stored value."""
+    with zipfile.ZipFile(BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(f"{name} unpacks to more than the limit of 1 GB. Save the sheet as CSV.")
+        uncalculated = []
+        for member in archive.namelist():
+            xml = archive.read(member) if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member) else b""
+            filled = _FILLED.findall(xml) or [(b"A", b"1")]
+            last = max({letters for letters, _ in filled}, key=_column_number)
+            if _column_number(last) * max(int(row) for _, row in filled) > MAX_CELLS:
+                raise InputError(
+                    f"{name} has a sheet with cells up to column {last.decode()}, which spans more than the "
+                    f"limit of {MAX_CELLS:,} cells. Delete the stray cells, or save the sheet as CSV."
+                )
+            uncalculated += [(int(row), letters.decode()) for letters, row in _UNCALCULATED.findall(xml)]
+    return uncalculated
+
+
+def _cell_text(cell: Any) -> object:
+    if not isinstance(cell, float):
+        return getattr(cell, "value", cell)  # an error such as #DIV/0! is no number, and no empty cell
+    text = number_text(cell)
+    return f"{text}0" if text[-4:-3] == "." and "e" not in text else text  # 1.2340 cannot be a thousand
+
+
+def sheet_text(name: str, data: bytes, sheet: str | None) -> bytes:
+    """Return, as CSV, the named sheet, or else the one visible sheet that holds a table."""
+    calamine = import_extra("python_calamine", "tables")
+    uncalculated = _check_unpacked(name, data) if data.startswith(b"PK") else []
+    book = calamine.CalamineWorkbook.from_filelike(BytesIO(data))
+    titles = [one.name for one in book.sheets_metadata if one.visible == calamine.SheetVisibleEnum.Visible]
+    if sheet is not None:
+        titles = [title for title in book.sheet_names if title.casefold() == str(sheet).casefold()]
+        if not titles:
+            raise InputError(f"{name} has no sheet {sheet!r}. {suggestion(str(sheet), book.sheet_names)}")
+    tables = {}
+    for title in titles:
+        cells = book.get_sheet_by_name(title, load_merged_cells=False)
+        if cells.total_height * cells.total_width > MAX_CELLS:
+            raise InputError(f"{name}: the sheet {title!r} spans more than the limit of {MAX_CELLS:,} cells.")
+        rows = cells.to_python(skip_empty_area=False, preserve_errors=True)
+        if len(titles) == 1 or sum(len(row) - row.count("") > 1 for row in rows) > 1:
+            tables[title] = rows
+    if len(tables) > 1:
+        raise InputError(
+            f"{name} has tables on several sheets ({listing(tables)}). "
+            f"Name one, as in {spelled('sheet', next(iter(tables)))}, or save it alone."
+        )
+    rows = next(iter(tables.values()), [])
+    for row, letters in uncalculated:
+        place = _column_number(letters.encode()) - 1
+        if row <= len(rows) and rows[row - 1][place : place + 1] in ([], [""]):
+            raise InputError(
+                f"{name}, row {row}, column {letters}: the formula has no stored value. "
+                "Open the workbook in a spreadsheet program, and save it again."
+            )
+    text = StringIO()
+    csv.writer(text).writerows(map(_cell_text, row) for row in rows)
+    return text.getvalue().encode()
