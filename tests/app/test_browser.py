@@ -1,6 +1,7 @@
 import base64
 import io
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -34,8 +35,9 @@ def tab(folder):
 
 
 @pytest.fixture
-def page(tab):
-    """The freshly loaded page. A script's error or a blocked request fails the test."""
+def page(tab, folder):
+    """The freshly loaded page, with no edit saved. A script's error or a blocked request fails the test."""
+    shutil.rmtree(folder / "edits", ignore_errors=True)
     faults = []
     tab.on("pageerror", lambda error: faults.append(error))
     tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
@@ -76,7 +78,7 @@ def test_sliders_undo_and_save_give_a_recipe_that_the_command_replays(page, fold
     assert saved.name == "7_uglifier.png"
     palette = palette_of(folder / "in" / ODD_NAME)
     assert Recipe.load(recipe) == Recipe(
-        phase_noise=0.3, lightness=-0.03, disable="g", palette=palette, crop_width=0.8
+        phase_noise=0.3, lightness=-0.03, disable="g", palette=palette, crop_width=0.8, crop_height=0.8
     )
     cli("uglify", folder / "in/7.png", "--recipe", recipe, "-o", folder / "replayed.png")
     np.testing.assert_array_equal(load_image(folder / "replayed.png"), load_image(saved))
@@ -124,3 +126,35 @@ def test_dropped_pictures_give_the_table_of_the_command(page, folder, cli):
         Path(download.value.path()).read_text().splitlines()[:3]
         == (folder / "qips.csv").read_text().splitlines()
     )
+
+
+def test_a_participant_types_values_and_goes_on_after_a_reload(tab, folder):
+    with running_app(folder / "in", "-o", folder / "theirs", "--hide-properties") as address:
+        page, faults = tab.context.browser.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.goto(address)
+        expect(page.get_by_text("image_size")).to_have_count(0)
+        page.get_by_role("button", name="Save as beautified").click()
+        expect(page.get_by_role("status")).to_contain_text("unchanged")
+        saturation = page.locator("[data-for=saturation]")
+        for typed, kept in (("-0.125", "-0.125"), ("7", "-0.125")):
+            saturation.fill(typed)
+            saturation.press("Enter")
+            expect(saturation).to_have_value(kept)
+        page.get_by_label("Edited by").press_sequentially("np1")
+        page.get_by_role("button", name="Save as beautified").click()
+        expect(page.get_by_role("status")).to_contain_text("Saved")
+        assert Recipe.load(folder / "theirs/beautified/7_uglifier.json") == Recipe(
+            saturation=-0.125, editor="np1"
+        )
+
+        page.reload()
+        expect(page.locator("#picture option")).to_have_text(["7.png ✓ beautified", ODD_NAME])
+        expect(page.locator("#picture option:checked")).to_have_text(ODD_NAME)
+        page.get_by_role("button", name="Previous").click()
+        expect(saturation).to_have_value("-0.125")
+        page.get_by_label("Edited by").fill("p2")
+        page.get_by_label("Edited by").press("Enter")
+        expect(page.locator("#done")).to_have_text("0 of 2 done")
+        expect(saturation).to_have_value("0.00")
+        assert not faults

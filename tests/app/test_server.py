@@ -127,6 +127,30 @@ def test_saving_again_replaces_nothing_and_edits_do_not_become_originals(client,
     assert [source.name for source in Studio([folder], folder).sources] == ["7.png"]
 
 
+@pytest.mark.parametrize(
+    "recipe", [Recipe(), Recipe(seed=3, crop_x=0), Recipe(palette="bluish", palette_amount=0)]
+)
+def test_an_untouched_picture_is_not_saved(client, folder, recipe):
+    answer = client.post("/pictures/0/save/beautified", content=recipe.to_json())
+    assert (answer.status_code, "unchanged" in answer.text) == (400, True)
+    assert [path.name for path in folder.iterdir()] == ["7.png"]
+
+
+def test_a_participant_gets_no_properties_and_cannot_sign_as_another(folder):
+    client = TestClient(create_app(Studio([folder], folder, editor="p07", hide_properties=True)))
+    assert "image_size" not in client.get("/").text
+    for path in ("/pictures/0/properties", "/measure/a.png"):
+        assert client.post(path, content=NOISE.to_json()).status_code == 404
+    client.post("/pictures/0/save/uglified", content=Recipe(noise=0.5, editor="p08").to_json())
+    assert [edit.recipe.editor for edit in find_edits(folder)] == ["p07"]
+
+
+def test_the_command_names_what_it_passes_over(cli, folder, monkeypatch):
+    monkeypatch.setattr(uvicorn.Server, "run", lambda *_arguments: None)
+    (folder / "film.mov").write_text("film")
+    assert "film.mov" in cli("app", folder, "-o", folder, "--no-browser").output
+
+
 def test_links_lead_neither_reading_nor_writing_out_of_the_folders(folder, tmp_path):
     (tmp_path / "private").mkdir()
     Image.fromarray(scene()).save(tmp_path / "private/secret.png")
@@ -167,7 +191,7 @@ def test_a_large_picture_is_previewed_small_but_saved_whole(client, folder):
     Image.fromarray(np.zeros((1100, 1100), np.uint8)).save(folder / "7.png")
     preview = client.post("/pictures/0/preview", content=NOISE.to_json())
     assert (preview.headers["x-width"], len(preview.content)) == ("1000", 3 * 1000 * 1000)
-    saved = client.post("/pictures/0/save/beautified", content=Recipe().to_json()).text
+    saved = client.post("/pictures/0/save/beautified", content=NOISE.to_json()).text
     assert load_image(saved).shape == (1100, 1100, 3)
 
 

@@ -1,6 +1,8 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image, ImageOps
 
@@ -49,3 +51,46 @@ def test_originals_and_earlier_results_are_kept(cli):
 def test_bad_options_write_nothing(cli, options):
     cli("prepare", "in", "-o", "out", *options, status=2)
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("rule", [["--longer-side", 100], ["--size", "100x20"], ["--display", "100x100"]])
+def test_a_small_picture_is_enlarged_only_if_asked_and_either_is_recorded(cli, rule):
+    Image.fromarray(scene(150, 200)).save("in/large.avif")
+    assert "2 (framed.png, sub/plain.bmp). --enlarge" in cli("prepare", "in", "-o", "a", *rule).output
+    np.testing.assert_array_equal(load_image("a/sub/plain.png"), scene())
+    cli("prepare", "in", "-o", "b", *rule, "--enlarge", "--trim")
+    safe, asked = (pd.read_csv(f"{folder}/processing.csv", index_col="image") for folder in "ab")
+    assert safe.steps.str.split().str[0].tolist() == ["not", "reduced", "not"]
+    assert asked.steps.str.split().str[0].tolist() == ["trimmed", "reduced", "enlarged"]
+    assert asked.width.tolist() == [Image.open(f"b/{name}").width for name in asked.index] == [100] * 3
+    assert safe.loc["large.png", ["original_width", "original_encoding"]].tolist() == [200, "AVIF"]
+
+
+def test_dropped_pictures_are_left_out_and_nothing_is_deleted(cli):
+    Path("screened").mkdir()
+    Path("screened/pictures.csv").write_text("image,flagged\nframed.png,True\nsub/plain.bmp,True\n")
+    Path("screened/decisions.csv").write_text("image,decision\nframed.png,drop\n")
+    said = cli("prepare", "in", "-o", "kept", "--decisions", "screened").output
+    assert "not reviewed, and so kept: 1 (sub/plain.bmp)" in said
+    assert [path.name for path in Path("kept").rglob("*.png")] == ["plain.png"]
+    cli("prepare", "in", "-o", "all")
+    assert "now dropped" in cli("prepare", "in", "-o", "all", "--decisions", "screened", status=2).output
+    assert Path("all/framed.png").exists()
+
+
+def test_a_later_run_clears_drafts_and_keeps_the_record_of_every_picture(cli):
+    cli("prepare", "in", "-o", "out")
+    Path("in/framed.png").rename("in/renamed.png")
+    Path("in/notes.txt").write_text("notes")
+    (draft := Path(f"out/sub/.mscfast-{'0' * 16}.png")).write_text("half")
+    assert "(notes.txt)" in cli("prepare", "in", "-o", "out").output
+    assert not draft.exists()
+    assert set(pd.read_csv("out/processing.csv").image) == {"framed.png", "renamed.png", "sub/plain.png"}
+
+
+def test_a_folder_that_the_first_release_began_is_completed(cli):
+    stored = Path(__file__).parents[1] / "stored/v1"
+    Path("old").mkdir()
+    shutil.copy(stored / "prepared/settings.json", "old")
+    cli("prepare", stored / "pictures.zip", "-o", "old", "--longer-side", 12)
+    np.testing.assert_array_equal(load_image("old/2.png"), load_image(stored / "prepared/2.png"))

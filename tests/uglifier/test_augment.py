@@ -1,3 +1,4 @@
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from mscfast import InputError, load_image
 from mscfast.ratings import CATEGORIES, scene_of
 from mscfast.uglifier import Edit, Recipe, apply, augment
 from mscfast.uglifier.edits import save_edit
+from tests.images.profiles import P3, profile
 from tests.uglifier.pictures import scene
 
 UGLY, PRETTY = Recipe(noise=0.5, palette="greenish"), Recipe(contrast=0.1)
@@ -26,7 +28,8 @@ def _originals(tmp_path, monkeypatch):
 
 
 def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    files = (path for path in Path(folder).rglob("[!.]*") if path.is_file())
+    return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
 def test_the_set_has_the_names_of_msc_and_a_manifest_that_replays():
@@ -105,6 +108,71 @@ def test_an_unreadable_original_is_reported_and_the_rest_are_made(cli):
     Path("r.json").write_text(UGLY.to_json())
     assert "0.jpg" in cli("augment", "in", "-o", "set", "--recipes", "r.json", status=1).output
     assert len(pd.read_csv("set/manifest.csv")) == 10
+    Image.fromarray(scene()).save("in/0.jpg")
+    for folder in ("set", "straight"):
+        cli("augment", "in", "-o", folder, "--recipes", "r.json")
+    assert contents("set") == contents("straight")
+
+
+def test_a_manifest_from_which_a_person_took_a_row_is_kept():
+    augment("in", "set", edits=EDITS)
+    shorter = b"".join(Path("set/manifest.csv").read_bytes().splitlines(keepends=True)[:-1])
+    Path("set/manifest.csv").write_bytes(shorter)
+    assert list(augment("in", "set", edits=EDITS).failures) == ["manifest.csv"]
+    assert Path("set/manifest.csv").read_bytes() == shorter
+
+
+def test_a_folder_that_the_first_release_began_is_completed_as_it_would_have():
+    stored = Path(__file__).parents[1] / "stored/v1"
+    shutil.copytree(stored / "set", "old")
+    Path("old/random_2.png").unlink()
+    Path("old/manifest.csv").write_bytes(b"image,category,scene,recipe\r\n1.png,original,1,\r\n")
+    made = augment(stored / "pictures.zip", "old", recipes=[Recipe.load(stored / "recipe.json")], count=1)
+    assert not made.failures
+    assert Path("old/manifest.csv").read_text() == (stored / "set/manifest.csv").read_text()
+    np.testing.assert_array_equal(load_image("old/random_2.png"), load_image(stored / "set/random_2.png"))
+    assert "gives them away: 1 (random_2.png)" in made.notes[0]
+
+
+def turned(orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    return {"exif": exif, "subsampling": "4:2:2"}
+
+
+@pytest.mark.parametrize(
+    ("mode", "options"),
+    [
+        ("RGB", {"quality": 30}),
+        ("RGB", {"quality": 85, "subsampling": "4:4:4", "progressive": True}),
+        ("RGB", {"qtables": [[*range(1, 65)], [9] * 64, [20] * 64]}),
+        ("RGB", {"icc_profile": profile(2.2, P3)}),
+        ("L", {"quality": 60}),
+        *(("RGB", turned(orientation)) for orientation in (2, 5, 6, 8)),
+    ],
+)
+def test_an_edit_is_stored_as_its_original_was(mode, options):
+    Image.fromarray(scene(48, 64) // 4 + 96).convert(mode).save("in/photo", "JPEG", **options)
+    made = augment("in/photo", "set", recipes=[Recipe(lightness=0.01, editor="=p1")])
+    original, edit = Image.open("set/photo"), Image.open("set/random_photo.jpg")
+    for image in (original, edit):
+        image.kind = (image.size, image.layer, image.quantization, dict(image.getexif()))
+        image.kind += (image.info.get("progressive"), image.info.get("icc_profile"))
+    assert edit.kind == original.kind
+    assert abs(load_image("set/random_photo.jpg") - load_image("set/photo").astype(int)).mean() < 2.5
+    assert not made.notes
+    record = pd.read_csv("set/processing.csv").iloc[1]
+    assert (record.encoding, record.original, record.editor) == (record.original_encoding, "photo", "'=p1")
+    assert f"about {options.get('quality', '')}" in record.encoding
+
+
+def test_phone_pictures_join_the_set_and_what_is_passed_over_or_compressed_otherwise_is_named(cli):
+    Image.fromarray(scene()).save("in/6.avif")
+    Path("in/film.mov").write_text("film")
+    Path("r.json").write_text(UGLY.to_json())
+    said = cli("augment", "in", "-o", "set", "--recipes", "r.json").output
+    assert "(film.mov)" in said
+    assert "1 (random_6.png)" in said
 
 
 def test_an_archive_cannot_name_a_place_outside_the_set(tmp_path):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy import ndimage, stats
 from skimage.color import rgb2lab
 
@@ -74,7 +75,7 @@ def test_a_grey_picture_stays_grey(settings, size):
 
 
 def test_an_edit_looks_alike_at_twice_the_size():
-    recipe = Recipe(phase_noise=0.8, sharpness=-1, crop_width=0.5, seed=3)
+    recipe = Recipe(phase_noise=0.8, sharpness=-1, crop_width=0.5, keep_size=False, seed=3)
     small = ndimage.gaussian_filter(scene(100, 128), (2, 2, 0))
     large = apply(small.repeat(2, 0).repeat(2, 1), recipe)
     assert worst(apply(small, recipe), large.reshape(100, 2, 64, 2, 3).mean(axis=(1, 3))) <= 3
@@ -147,6 +148,26 @@ def test_a_flat_picture_takes_a_middle_colour_of_the_palette():
 
 def test_crop_and_position():
     picture = scene(40, 100)
-    assert worst(edit(picture, crop_width=0.5, crop_height=0.5), picture[10:30, 25:75]) == 0
-    assert worst(edit(picture, crop_width=0.2, crop_x=1, crop_height=0.25, crop_y=0), picture[:10, 80:]) == 0
-    assert edit(picture[:1, :3], crop_width=0.05, crop_height=0.05).shape == (1, 1, 3)
+    assert worst(edit(picture, keep_size=False, crop_width=0.5, crop_height=0.5), picture[10:30, 25:75]) == 0
+    assert (
+        worst(
+            edit(picture, keep_size=False, crop_width=0.2, crop_x=1, crop_height=0.25, crop_y=0),
+            picture[:10, 80:],
+        )
+        == 0
+    )
+    assert edit(picture[:1, :3], keep_size=False, crop_width=0.05, crop_height=0.05).shape == (1, 1, 3)
+
+
+@pytest.mark.parametrize("shares", [(0.5, 0.5), (0.5, 1), (0.9, 0.5)])
+def test_a_crop_is_enlarged_to_the_pictures_size_without_distortion(shares):
+    picture = scene(40, 100)
+    expected = Image.fromarray(picture[10:30, 25:75]).resize((100, 40), Image.Resampling.LANCZOS)
+    assert worst(edit(picture, crop_width=shares[0], crop_height=shares[1]), np.asarray(expected)) == 0
+
+
+@pytest.mark.parametrize("saturation", [-1, -0.4, 0.3])
+def test_saturation_scales_chroma_and_keeps_lightness(saturation):
+    muted = scene() // 4 + 96
+    expected = rgb2lab(muted) * (1, 1 + saturation, 1 + saturation)
+    assert abs(rgb2lab(edit(muted, saturation=saturation)) - expected).max() < 1

@@ -23,6 +23,8 @@ recipes = st.builds(
             "swap": st.sampled_from(SWAPS),
             "disable": st.text("rgb", max_size=2),
             "equalise": st.booleans(),
+            "keep_size": st.booleans(),
+            "version": st.integers(1, 2),
             "seed": st.integers(0, 2**53 - 1),
         },
     ),
@@ -60,6 +62,11 @@ def replayed(settings, picture, workers=None):
 @pytest.mark.parametrize("settings", PINNED, ids=lambda text: text[:24])
 def test_a_stored_recipe_gives_the_pixels_that_it_always_gave(settings, isa):
     assert replayed(settings, scene(151, 206)) == PINNED[settings]
+
+
+def test_version_2_is_pinned_too(isa):
+    recipe = Recipe.from_json(f'{{"version": 2, "saturation": 0.4, {EVERYTHING}}}')
+    assert hashlib.sha256(apply(scene(151, 206), recipe).tobytes()).hexdigest()[:16] == "cecf6c1658c81590"
 
 
 @pytest.mark.parametrize("workers", [1, 3])
@@ -117,7 +124,9 @@ def test_every_number_of_a_recipe_has_a_slider():
         ("palette", "rgb:AAAA"),
         ("palette", "rgb:é"),
         ("palette", 3),
-        ("version", 2),
+        ("version", 3),
+        ("keep_size", 0),
+        ("editor", "two\nlines"),
         ("phase_nois", 1),
     ],
     ids=lambda value: str(value)[:12],

@@ -51,14 +51,34 @@ def test_no_picture_appears_beside_the_recipe_of_another(cli, tmp_path):
     assert not (tmp_path / "out.png").exists()
 
 
-def test_a_failed_write_leaves_nothing(cli, tmp_path, monkeypatch):
-    def half_written(_image, path, **_options):
-        path.write_bytes(b"\x89PNG")
-        raise OSError("No space left on device")
-
-    monkeypatch.setattr(Image.Image, "save", half_written)
-    assert "No space" in cli("uglify", "7.png", "-o", "out.png", status=2).output
+@pytest.mark.parametrize("suffix", ["png", "jpg", "tif", "bmp"])
+def test_a_disk_that_takes_only_a_part_leaves_nothing(cli, tmp_path, suffix):
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(
+        resource.RLIMIT_FSIZE, (700, before[1])
+    )  # a write past it is cut short, as on a full disk
+    try:
+        said = cli("uglify", "7.png", "-o", f"out.{suffix}", status=2).output
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert f"Cannot write out.{suffix}" in said
     assert [path.name for path in tmp_path.iterdir()] == ["7.png"]
+
+
+def test_a_jpeg_is_compressed_as_its_original_unless_a_quality_is_given(cli):
+    Image.open("7.png").save("7.jpg", quality=40)
+    cli("uglify", "7.jpg", "-o", "same.jpg", "--noise", 0.1)
+    cli("uglify", "7.jpg", "-o", "fine.jpg", "--noise", 0.1, "--quality", 100)
+    assert Image.open("same.jpg").quantization == Image.open("7.jpg").quantization
+    assert set(Image.open("fine.jpg").quantization[0]) == {1}
+
+
+def test_a_version_1_crop_stays_small_unless_asked(cli, tmp_path):
+    (tmp_path / "r.json").write_text('{"version": 1, "crop_width": 0.5}')
+    cli("uglify", "7.png", "-o", "small.png", "--recipe", "r.json")
+    cli("uglify", "7.png", "-o", "full.png", "--recipe", "r.json", "--keep-size")
+    assert 2 * Image.open("small.png").width == Image.open("full.png").width == Image.open("7.png").width
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from mscfast.qip import COLUMNS
 from mscfast.tables.cells import guard
 from mscfast.uglifier import PALETTES, Recipe, palette_of
 from mscfast.uglifier.controls import SLIDERS, SWAPS
-from mscfast.uglifier.recipe import DEFAULTS
+from mscfast.uglifier.recipe import DEFAULTS, MAX_EDITOR_LENGTH
 
 
 def _csv_line(cells: Iterable[object]) -> str:
@@ -29,6 +29,10 @@ def _page(studio: Studio) -> str:
         "page.html",
         pictures=[source.name for source in studio.sources],
         defaults=DEFAULTS,
+        saved=studio.saved_edits(),
+        editor=studio.editor,
+        longest_editor=MAX_EDITOR_LENGTH,
+        shows_properties=not studio.hides_properties,
         sliders=SLIDERS,
         swaps=SWAPS,
         palettes=PALETTES,
@@ -40,7 +44,6 @@ def _page(studio: Studio) -> str:
 
 def create_app(studio: Studio) -> ASGIApp:
     """Return the editor, for `serve`."""
-    page = _page(studio)
 
     def preview(body: bytes, index: int) -> Response:
         # Bare pixels reach the screen some 30 ms sooner than a picture file that the browser must decode.
@@ -63,12 +66,13 @@ def create_app(studio: Studio) -> ASGIApp:
         return JSONResponse({"values": row[1:-2], "notes": row[-2], "error": row[-1], "line": _csv_line(row)})
 
     routes = [
-        Route("/", lambda _request: HTMLResponse(page)),
+        Route("/", lambda _request: HTMLResponse(_page(studio))),
         post_route("/pictures/{index:int}/preview", preview),
-        post_route("/pictures/{index:int}/properties", properties),
         post_route("/pictures/{index:int}/save/{category}", save),
         post_route("/palette", palette),
-        post_route("/measure/{name:path}", measure),
         static_files(),
     ]
+    if not studio.hides_properties:
+        routes.append(post_route("/pictures/{index:int}/properties", properties))
+        routes.append(post_route("/measure/{name:path}", measure))
     return Starlette(routes=routes)

@@ -3,8 +3,10 @@
 import io
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
+from operator import itemgetter
 from pathlib import Path
 from threading import Lock
 from typing import IO, Any
@@ -16,13 +18,14 @@ from mscfast.common.errors import InputError
 from mscfast.common.files import split_picture_suffix
 from mscfast.common.outputs import check_writable
 from mscfast.common.threads import as_worker
-from mscfast.images import Source, as_picture, find_pictures
+from mscfast.images import Found, Source, as_picture, find_pictures
 from mscfast.images.limits import MAX_MEGAPIXELS
 from mscfast.images.prepare import resize
 from mscfast.qip.batch import Batch
 from mscfast.qip.measuring import measure_picture
 from mscfast.uglifier import Edit, Recipe, apply
-from mscfast.uglifier.edits import is_saved_edit, save_edit
+from mscfast.uglifier.edits import is_saved_edit, recipe_files, save_edit
+from mscfast.uglifier.recipe import VERSION
 
 PREVIEW_PIXELS = 1_000_000  # MSC's largest pictures, 800 x 1,200, are shown as they are
 
@@ -44,9 +47,12 @@ def _decoded(source: Source, _stamp: str) -> tuple[Pixels, Pixels]:
 class Studio:
     """The pictures that the app was given, and the folder that it saves to. Pictures go by their position."""
 
-    def __init__(self, paths: Sequence[Path], output: Path) -> None:
-        self.output = output.resolve()
-        found = find_pictures(paths).require_some().sources if paths else []
+    def __init__(
+        self, paths: Sequence[Path], output: Path, *, editor: str = "", hide_properties: bool = False
+    ) -> None:
+        self.output, self.editor = output.resolve(), Recipe(editor=editor).editor
+        self.found = find_pictures(paths).require_some() if paths else Found()
+        found = self.found.sources
         # A list of paths gives the files that it lists; a folder gives only what is really inside it.
         folders = [path.resolve() for path in paths if path.is_dir()]
         inside = [source for source in found if not _leaves(Path(source.path), folders)]
@@ -56,7 +62,11 @@ class Studio:
             raise InputError("The pictures are all saved edits, or links to other folders.")
         if self.sources:
             check_writable(self.output / "edit.png")
-        self.batch = Batch.plan(None, False, MAX_MEGAPIXELS, {})
+        elif hide_properties:
+            raise InputError("With no pictures to edit and no properties to show, the page would be empty.")
+        # With the properties hidden, nothing asks for the weights that some of them need.
+        self.batch = Batch.plan("size" if hide_properties else None, False, MAX_MEGAPIXELS, {})
+        self.hides_properties = hide_properties
         self._decoding, self._saving, self._measuring = Lock(), Lock(), Lock()
         apply(np.zeros((2, 2), np.uint8), Recipe(phase_noise=1))  # imports the FFT before a slider needs it
 
@@ -87,9 +97,27 @@ class Studio:
     def save(self, index: int, recipe: Recipe, category: str) -> Path:
         """Save an edit at full size with its recipe, under a new name."""
         rgb = self._pixels(index)[0]
-        edit = Edit(split_picture_suffix(self.sources[index].name)[0], category, recipe)
+        edit = Edit(self._scene(index), category, replace(recipe, editor=self.editor or recipe.editor))
+        if np.array_equal(edited := apply(rgb, recipe), rgb):
+            raise InputError(f"The picture is unchanged, so it is not saved as {category}.")
         with self._saving:
-            return save_edit(edit, apply(rgb, recipe), self.output)
+            return save_edit(edit, edited, self.output)
+
+    def _scene(self, index: int) -> str:
+        return split_picture_suffix(self.sources[index].name)[0]
+
+    def saved_edits(self) -> list[dict[str, Any]]:
+        """Return the position, category and recipe of each edit in the output folder, oldest first."""
+        positions = {self._scene(index): index for index in range(len(self.sources))}
+        saved = []
+        for category, name, path in recipe_files(self.output):
+            with suppress(InputError, OSError):  # `augment` names a damaged one
+                if name.kind == "edit" and name.scene in positions:
+                    recipe = Recipe.load(path)
+                    settings = asdict(replace(recipe, keep_size=recipe.zooms, version=VERSION))
+                    edit = {"index": positions[name.scene], "category": category, "recipe": settings}
+                    saved.append((path.stat().st_mtime_ns, edit))
+        return [edit for _, edit in sorted(saved, key=itemgetter(0))]
 
 
 def _is_below(path: Path, folders: Sequence[Path]) -> bool:

@@ -54,8 +54,10 @@ def serve_page(app: "ASGIApp", port: int, browser: bool, secret: bool) -> None:
 @click.command("app", short_help="Edit and measure pictures in your browser.")
 @click.argument("paths", nargs=-1, type=EXISTING_PATH)
 @click.option("-o", "--output", type=OUTPUT_FOLDER, default="edits", show_default=True, help="Where to save.")
+@click.option("--editor", default="", metavar="NAME", help="Who edits.  [default: as typed on the page]")
+@click.option("--hide-properties", is_flag=True, help="Show no image properties, as for a participant.")
 @page_options
-def command(paths: tuple[Path, ...], output: Path, **page: Any) -> None:
+def command(paths: tuple[Path, ...], output: Path, editor: str, hide_properties: bool, **page: Any) -> None:
     """Serve a page on this computer that edits the pictures in PATHS and measures dropped ones.
 
     PATHS are pictures, folders or zip archives. Each edit is saved as a new picture with its recipe, in the
@@ -65,7 +67,9 @@ def command(paths: tuple[Path, ...], output: Path, **page: Any) -> None:
     from mscfast.app.routes import create_app
     from mscfast.app.studio import Studio
 
-    studio = Studio(paths, output)
+    studio = Studio(paths, output, editor=editor, hide_properties=hide_properties)
+    if studio.found.skipped:
+        say(studio.found.passed_over_sentence())
     if studio.linked_out:
         say(f"{studio.linked_out:,} links to pictures outside the given folders are left out.")
     serve_page(create_app(studio), **page)

@@ -13,6 +13,7 @@ from mscfast.cli.shell import (
     seed_option,
     workers_option,
 )
+from mscfast.cli.uglify import quality_option
 
 
 @click.command("augment", short_help="Build a picture set: originals, edits, and edits replayed at random.")
@@ -39,6 +40,7 @@ from mscfast.cli.shell import (
     help="Automatic edits to make.  [default: one for each original without an edit]",
 )
 @click.option("--format", type=click.Choice(["jpg", "png"]), help="Of the edits.  [default: jpg for a JPEG]")
+@quality_option
 @seed_option
 @workers_option
 def command(
@@ -48,13 +50,15 @@ def command(
     recipe_paths: tuple[Path, ...],
     count: int | None,
     format: str | None,
+    quality: int | None,
     seed: int,
     workers: int | None,
 ) -> None:
     """Copy ORIGINALS (pictures, folders or zip archives) into a set, with edits of them.
 
     As in MSC, 7_uglifier.jpg is a person's edit of 7.jpg, and random_7.jpg an automatic one. The set's
-    manifest.csv gives each picture's category, scene and recipe, for `mscfast validate --manifest`.
+    manifest.csv gives each picture's category, scene and recipe, for `mscfast validate --manifest`. Its
+    processing.csv gives each picture's size and encoding, and who edited it.
     """
     from mscfast.uglifier import augment, find_edits, find_recipes
 
@@ -69,9 +73,12 @@ def command(
             count=count,
             seed=seed,
             format=format,
+            quality=quality,
             workers=workers,
             progress=progress,
         )
+    for note in made.notes:
+        say(note)
     counts = made.manifest["category"].value_counts(sort=False)
     say(f"{output} holds {', '.join(f'{number:,} {category}' for category, number in counts.items())}.")
     end_with_failures(made.failures)

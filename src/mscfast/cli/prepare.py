@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from mscfast.cli.options import options_of
 from mscfast.cli.shell import (
     EXISTING_PATH,
     OUTPUT_FOLDER,
@@ -14,6 +15,7 @@ from mscfast.cli.shell import (
     say,
     workers_option,
 )
+from mscfast.images.prepare.options import PrepareOptions
 
 
 def _size(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -27,29 +29,26 @@ def _size(_context: click.Context, _option: click.Parameter, text: str | None) -
 @click.command("prepare", short_help="Trim, crop, resize or pad pictures, or rotate their hue.")
 @click.argument("paths", nargs=-1, required=True, type=EXISTING_PATH)
 @click.option("-o", "--output", type=OUTPUT_FOLDER, required=True, help="A new or empty folder.")
-@click.option("--trim", is_flag=True, help="Cut off plain frames and coloured borders.")
-@click.option("--crop", type=click.Choice(["square", "power-of-two"]), help="Keep a square from the middle.")
-@click.option("--longer-side", type=int, metavar="N", help="Resize to this longer side.")
-@click.option("--shorter-side", type=int, metavar="N", help="Resize to this shorter side.")
-@click.option("--width", type=int, metavar="N", help="Resize to this width.")
-@click.option("--height", type=int, metavar="N", help="Resize to this height.")
-@click.option("--pixels", type=int, metavar="N", help="Resize to about this many pixels.")
-@click.option("--width-plus-height", type=int, metavar="N", help="Resize to about this sum of the sides.")
-@click.option("--display", callback=_size, metavar="WxH", help="Resize to fit this display.")
-@click.option("--size", callback=_size, metavar="WxH", help="Resize to this size, whatever the aspect ratio.")
-@click.option("--pad", is_flag=True, help="Pad to a square with the mean colour.")
-@click.option("--hue", type=float, metavar="DEGREES", help="Rotate hue in Lab.")
-@click.option("--format", type=click.Choice(["png", "jpg"]), default="png", show_default=True)
+@click.option(
+    "--decisions",
+    type=EXISTING_PATH,
+    help="The folder of `mscfast screen`, or a table of decisions. Dropped pictures are left out.",
+)
+@options_of(PrepareOptions)
+@click.option("--display", callback=_size, metavar="WxH", help="Reduce to fit this display.")
+@click.option("--size", callback=_size, metavar="WxH", help="Reduce to this size, whatever the aspect ratio.")
 @workers_option
 def command(paths: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Save changed copies of the pictures in PATHS (pictures, folders or zip archives).
 
-    The steps run in the order of the options below. Give at most one way to resize.
+    The steps are trim, crop, resize, pad and hue, in that order. Give at most one way to resize. The
+    folder's processing.csv says what was done to each picture.
     """
     from mscfast.images.prepare import prepare_pictures
 
-    given = {name: value for name, value in options.items() if value is not None}
     with progress_bar("Pictures") as progress:
-        failures = prepare_pictures(paths, output, progress=progress, **given)
-    say(f"The pictures are in {output}.")
-    end_with_failures(failures)
+        made = prepare_pictures(paths, output, progress=progress, **options)
+    for note in made.notes:
+        say(note)
+    say(f"{output} holds {len(made.pictures):,} prepared.")
+    end_with_failures(made)

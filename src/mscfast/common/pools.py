@@ -144,5 +144,8 @@ def cluster_executor(address: str | None) -> Iterator[Executor | None]:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
-    with client:
-        yield client.get_executor(pure=False)
+    log = logging.getLogger("distributed.client")
+    with ExitStack() as closing:
+        closing.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)  # it would print a traceback for a lost scheduler, which we explain
+        yield closing.enter_context(client).get_executor(pure=False)

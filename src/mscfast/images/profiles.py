@@ -80,17 +80,15 @@ def to_srgb(image: Image.Image, profile: bytes, notes: list[str]) -> Image.Image
     return transform.apply(image)
 
 
-def from_srgb(image: Image.Image, profile: bytes) -> Image.Image:
-    """Undo `to_srgb` for an RGB picture. The result has the profile in its info, unless that is unusable."""
+def from_srgb(image: Image.Image, profile: bytes) -> tuple[Image.Image, bytes | None]:
+    """Undo `to_srgb` for an RGB picture. Return it with its profile, which is None if that is unusable."""
     try:
-        if _transform(profile, "RGB") is None:
-            image.info["icc_profile"] = profile
-            return image
-        return ImageCms.buildTransform(ImageCms.createProfile("sRGB"), BytesIO(profile), "RGB", "RGB").apply(
-            image
-        )
+        if _transform(profile, "RGB") is not None:
+            back = ImageCms.buildTransform(ImageCms.createProfile("sRGB"), BytesIO(profile), "RGB", "RGB")
+            image = back.apply(image)
     except ImageCms.PyCMSError:
-        return image
+        return image, None
+    return image, profile
 
 
 def _from_linear(matrix: NDArray[np.float32] | None, samples: NDArray[Any]) -> Pixels:

@@ -1,55 +1,62 @@
 """Saving pictures, singly or as a folder made from a set of originals."""
 
+import csv
+import hashlib
+import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from threading import Lock
-from typing import Any
-
-from PIL import Image
+from typing import Any, NamedTuple
 
 from mscfast.common.checks import Pixels
+from mscfast.common.drafts import clear_drafts
 from mscfast.common.errors import InputError, listing
 from mscfast.common.files import StrPath
-from mscfast.common.keeping import new_file
-from mscfast.common.outputs import json_text, write_json
-from mscfast.common.threads import map_chunks
-from mscfast.images.limits import memory_gate
-from mscfast.images.load import as_picture
-from mscfast.images.opening import open_picture
-from mscfast.images.sources import Source, find_pictures
+from mscfast.common.keeping import add_file, new_file
+from mscfast.common.outputs import json_text, whole_file
+from mscfast.images.encoding import FORMATS, JpegSettings, encode
+from mscfast.images.originals import Original
+from mscfast.tables.write import write_delimited
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SETTINGS = "settings.json"
-
-_JPEG = {"format": "JPEG", "quality": 95, "subsampling": "4:4:4"}
-_ENCODINGS: dict[str, dict[str, Any]] = {
-    ".png": {"format": "PNG", "compress_level": 1},  # packing harder would outlast the edit itself
-    ".jpg": _JPEG,
-    ".jpeg": _JPEG,
-    ".tif": {"format": "TIFF"},
-    ".tiff": {"format": "TIFF"},
-    ".bmp": {"format": "BMP"},
-}
+PROCESSING = "processing.csv"
+_WRITTEN = ".written"  # the SHA-256 of each table that was written in the folder, one a line
 
 
-def save_picture(rgb: Pixels, path: Path, *, inputs: Iterable[StrPath] = (), overwrite: bool = False) -> None:
-    """Write a picture as `new_file` does, in the format that its suffix names. Only JPEG loses anything."""
-    if path.suffix.lower() not in _ENCODINGS:
-        raise InputError(f"Cannot tell the format of {path}. End its name with one of {listing(_ENCODINGS)}.")
+class Processed(NamedTuple):
+    """What was done to make one picture: a row of ``processing.csv``."""
+
+    image: str
+    original: str
+    width: int
+    height: int
+    original_width: int
+    original_height: int
+    encoding: str
+    original_encoding: str
+    steps: str
+    editor: str = ""
+
+
+def _processed(name: str, rgb: Pixels, original: Original, encoding: str, steps: str) -> Processed:
+    sizes = (rgb.shape[1], rgb.shape[0], original.rgb.shape[1], original.rgb.shape[0])
+    return Processed(name, original.source.name, *sizes, encoding, original.encoding, steps)
+
+
+def save_picture(
+    rgb: Pixels,
+    path: Path,
+    *,
+    jpeg: JpegSettings | int | None = None,
+    inputs: Iterable[StrPath] = (),
+    overwrite: bool = False,
+) -> None:
+    """Write a picture as `new_file` does, in the format that its suffix names, and as `encode` gives it."""
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"Cannot tell the format of {path}. End its name with one of {listing(FORMATS)}.")
     with new_file(path, inputs=inputs, overwrite=overwrite) as draft:
-        Image.fromarray(rgb).save(draft, **_ENCODINGS[path.suffix.lower()])
-
-
-def find_originals(paths: StrPath | Iterable[StrPath], folder: Path) -> list[Source]:
-    """Find the pictures to work on, leaving out what is in the folder that the work goes to."""
-    output = folder.resolve()
-    found = find_pictures(paths).require_some().sources
-    originals = [source for source in found if not Path(source.path).resolve().is_relative_to(output)]
-    if not originals:
-        raise InputError(f"The pictures are in {folder}, where the results would go. Name another folder.")
-    return originals
+        draft.write_bytes(encode(rgb, FORMATS[path.suffix.lower()], jpeg)[0])
 
 
 def check_inside(folder: Path, name: str) -> Path:
@@ -59,54 +66,102 @@ def check_inside(folder: Path, name: str) -> Path:
     return folder / name
 
 
-def claim_folder(folder: Path, names: Sequence[str], settings: Mapping[str, object]) -> None:
-    """Record the settings in a new or empty folder, or check that it was begun with the same ones."""
-    # Letter case does not tell files apart on Windows and macOS.
-    uses = Counter(name.casefold() for name in names)
-    if clashes := dict.fromkeys(name for name in names if uses[name.casefold()] > 1):
-        raise InputError(f"Several pictures would be saved as {listing(clashes)}. Rename the originals.")
-    for name in names:
-        check_inside(folder, name)
-    record, path = {"format_version": FORMAT_VERSION, **settings}, folder / SETTINGS
-    if not any(folder.glob("[!.]*")):
-        write_json(record, path)
-    elif not path.is_file() or path.read_text("utf-8", "replace") != json_text(record):
-        raise InputError(f"{folder} holds files that were not made with these settings. Name a new folder.")
+def _record(version: int, settings: Mapping[str, object]) -> str:
+    return json_text({"format_version": version, **settings})
 
 
-@contextmanager
-def _admitted(source: Source) -> Iterator[Pixels]:
-    with open_picture(source) as header:
-        pixels = header.width * header.height
-    with memory_gate.admit(pixels):
-        yield as_picture(source).rgb
+def _read_settings(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
 
 
-def for_each_picture(
-    sources: Sequence[Source],
-    work: Callable[[Source, Pixels], None],
-    workers: int | None,
-    progress: Callable[[int, int], None] | None,
-) -> dict[str, str]:
-    """Call ``work(source, rgb)`` on threads, and return the message of each picture that failed, by name."""
-    done = 0
-    counting = Lock()
+class MadeFolder:
+    """A folder of pictures made with one set of settings. It must be new or empty, or begun with the same.
 
-    def attempt(index: int, _stop: int) -> str:
-        nonlocal done
+    ``settings`` is what each version of the format would record for this work. A folder of version 1 is
+    completed as release 0.1.0 would have, so that its pictures stay alike: ``version`` tells the caller.
+    """
+
+    def __init__(
+        self, path: Path, names: Sequence[str], settings: Mapping[int, Mapping[str, object]]
+    ) -> None:
+        # Letter case does not tell files apart on Windows and macOS.
+        uses = Counter(name.casefold() for name in names)
+        if clashes := dict.fromkeys(name for name in names if uses[name.casefold()] > 1):
+            raise InputError(f"Several pictures would be saved as {listing(clashes)}. Rename the originals.")
+        folders = {check_inside(path, name).parent for name in names}
+        if not any(path.glob("[!.]*")):
+            add_file(_record(FORMAT_VERSION, settings[FORMAT_VERSION]).encode(), path / SETTINGS)
+        stored = _read_settings(path / SETTINGS)
+        fitting = [
+            version for version, own in settings.items() if json.loads(_record(version, own)) == stored
+        ]
+        if not fitting:
+            raise InputError(f"{path} holds files that were not made with these settings. Name a new folder.")
+        self.path, self.version = path, fitting[0]
+        for folder in {path, *folders}:
+            clear_drafts(folder)
+
+    def add(
+        self,
+        name: str,
+        rgb: Pixels,
+        original: Original,
+        steps: Iterable[str],
+        jpeg: JpegSettings | int | None = None,
+    ) -> Processed:
+        """Save a picture in the format that its suffix names, and return its record."""
+        data, encoding = encode(rgb, FORMATS[Path(name).suffix], jpeg)
+        add_file(data, self.path / name)
+        return _processed(name, rgb, original, encoding, "; ".join([*original.notes, *steps]))
+
+    def copy(self, original: Original) -> Processed:
+        """Copy an original byte for byte, and return its record."""
+        with original.source.open() as stream:
+            add_file(stream.read(), self.path / original.source.name)
+        return _processed(original.source.name, original.rgb, original, original.encoding, "copied")
+
+    def write_table(
+        self, name: str, columns: Sequence[str], rows: Iterable[Sequence[object]]
+    ) -> dict[str, str]:
+        """Write a table of pictures, or bring an earlier run's up to date. Return why not, by name."""
+        path, written = self.path / name, self.path / _WRITTEN
         try:
-            with _admitted(sources[index]) as rgb:
-                work(sources[index], rgb)
+            with whole_file(path) as draft:
+                write_delimited(draft, columns, rows)
+                digests = written.read_text("ascii", "replace") if written.exists() else ""
+                if path.exists():
+                    self._carry_over(path, draft, digests)
+                if (digest := _digest(draft)) not in digests:
+                    with written.open("a", encoding="ascii") as file:
+                        file.write(digest + "\n")
         except InputError as error:
-            return str(error)
-        finally:
-            with counting:
-                done += 1
-                if progress:
-                    progress(done, len(sources))
-        return ""
+            return {name: str(error)}
+        return {}
 
-    messages = map_chunks(attempt, len(sources), 1, workers)
-    if all(messages):
-        raise InputError(f"Every picture failed. The first was {sources[0].name}: {messages[0]}")
-    return {source.name: message for source, message in zip(sources, messages, strict=True) if message}
+    def _carry_over(self, earlier: Path, draft: Path, digests: str) -> None:
+        """Keep the rows of pictures that this run did not make. Refuse a table that a person changed."""
+        if _digest(earlier) not in digests:
+            old_lines, lines = (path.read_bytes().splitlines() for path in (earlier, draft))
+            is_unfinished = (
+                self.version == 1 and not digests and set(old_lines) <= set(lines)
+            )  # 0.1.0 kept none
+            if old_lines != lines and not is_unfinished:
+                raise InputError(
+                    f"{earlier} exists with other contents, and was kept. Move it, and run again."
+                )
+        old, new = _rows_by_picture(earlier), _rows_by_picture(draft)
+        if old.keys() - new.keys():
+            with draft.open("w", encoding="utf-8", newline="") as file:
+                csv.writer(file).writerows((old | new).values())
+
+
+def _rows_by_picture(table: Path) -> dict[str, list[str]]:
+    with table.open(encoding="utf-8", newline="") as file:
+        return {row[0] if place else "": row for place, row in enumerate(csv.reader(file))}
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -1,31 +1,34 @@
 """Building a picture set as MSC was built: originals, people's edits, and those edits replayed at random."""
 
 import hashlib
-import shutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from mscfast.common.checks import Pixels, one_of, whole_number
+from mscfast.common.checks import one_of, whole_number
 from mscfast.common.errors import InputError, listing
 from mscfast.common.files import StrPath, split_picture_suffix
-from mscfast.common.keeping import new_file
 from mscfast.common.threads import worker_count
+from mscfast.data.names import PictureName
 from mscfast.images import Source
-from mscfast.images.saving import claim_folder, find_originals, for_each_picture, save_picture
-from mscfast.tables.write import write_delimited
+from mscfast.images.encoding import JPEG_QUALITY
+from mscfast.images.originals import Original, find_originals, for_each_original
+from mscfast.images.saving import PROCESSING, MadeFolder, Processed
 from mscfast.uglifier.draws import Purpose, draws
-from mscfast.uglifier.edits import Edit, edit_names, is_saved_edit
+from mscfast.uglifier.edits import Edit, is_saved_edit
 from mscfast.uglifier.pipeline import apply
-from mscfast.uglifier.recipe import MAX_SEED, Recipe, check_recipe
+from mscfast.uglifier.recipe import MAX_SEED, VERSION, Recipe, check_recipe
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MANIFEST = "manifest.csv"
+
+_JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif")
+_LOSSY_FORMATS = ("JPEG", "WEBP", "HEIF", "AVIF")
 
 
 class _Row(NamedTuple):
@@ -44,11 +47,17 @@ class Augmented:
     manifest : DataFrame
         A row for each picture of the set: ``image``, ``category``, ``scene``, and ``recipe`` as JSON.
     failures : dict
-        Why an original with its edits, or the manifest's file, was not written, by its name.
+        Why an original with its edits, or a table, was not written, by its name.
+    pictures : list of Processed
+        The rows of ``processing.csv``: each picture's size and encoding beside its original's.
+    notes : list of str
+        What was passed over, and what besides its recipe sets an edit apart from its original.
     """
 
     manifest: "pd.DataFrame"
     failures: dict[str, str]
+    pictures: list[Processed]
+    notes: list[str]
 
 
 def _scene(source: Source) -> str:
@@ -94,16 +103,50 @@ def _automatic(
 
 def _rows(source: Source, edits: Sequence[Edit], automatic: Recipe | None, format: str | None) -> list[_Row]:
     scene, suffix = split_picture_suffix(source.name)
-    format = format or ("jpg" if suffix.startswith(".j") else "png")
-    rows = [_Row(source.name, "original", scene, "")]
-    for edit, name in zip(edits, edit_names(scene), strict=False):
-        rows.append(_Row(f"{name}.{format}", edit.category, scene, edit.recipe.to_json()))
+    format = format or ("jpg" if suffix in _JPEG_SUFFIXES else "png")
+    named = [
+        (PictureName(scene, "edit", place), one.category, one.recipe) for place, one in enumerate(edits, 1)
+    ]
     if automatic:
-        above, slash, stem = scene.rpartition("/")
-        rows.append(
-            _Row(f"{above}{slash}random_{stem}.{format}", "auto-uglified", scene, automatic.to_json())
+        named.append((PictureName(scene, "automatic"), "auto-uglified", automatic))
+    edited = [_Row(f"{name.stem}.{format}", category, scene, one.to_json()) for name, category, one in named]
+    return [_Row(source.name, "original", scene, ""), *edited]
+
+
+def _in_first_version(row: _Row) -> _Row:
+    """Return a row as release 0.1.0 would have planned it. A recipe's JSON starts with its version."""
+    return row._replace(recipe=row.recipe.replace(f'{{"version": {VERSION}', '{"version": 1', 1))
+
+
+def _settings(planned: list[_Row], seed: int) -> dict[str, object]:
+    return {"command": "augment", "seed": seed, "plan": hashlib.sha256(ascii(planned).encode()).hexdigest()}
+
+
+def _steps(recipe: Recipe) -> Iterator[str]:
+    yield "edited"
+    if (share := min(recipe.crop_width, recipe.crop_height)) < 1:
+        yield f"cropped and enlarged {1 / share:.3g} times" if recipe.zooms else "cropped"
+
+
+def _give_aways(pictures: Sequence[Processed]) -> Iterator[str]:
+    """Say which edits can be told from their originals by their files alone."""
+    small, recompressed = [], []
+    for one in pictures:
+        if (one.width, one.height) != (one.original_width, one.original_height):
+            small.append(one.image)
+        encodings = {one.encoding, one.original_encoding}
+        if len(encodings) > 1 and any(encoding.startswith(_LOSSY_FORMATS) for encoding in encodings):
+            recompressed.append(one.image)
+    if small:
+        yield (
+            f"Smaller than their originals, which gives them away: {len(small):,} ({listing(small, 3)}). "
+            "Their recipes crop, and are of version 1 or do not keep the size."
         )
-    return rows
+    if recompressed:
+        yield (
+            f"Compressed otherwise than their originals, which can shift their image properties: "
+            f"{len(recompressed):,} ({listing(recompressed, 3)}). See {PROCESSING}."
+        )
 
 
 def augment(
@@ -115,6 +158,7 @@ def augment(
     count: int | None = None,
     seed: int = 0,
     format: str | None = None,
+    quality: int | None = None,
     workers: int | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Augmented:
@@ -139,6 +183,8 @@ def augment(
     seed : int
     format : {"jpg", "png"}, optional
         Of the edits. By default that of a JPEG is a JPEG, and any other a PNG.
+    quality : int, optional
+        Of JPEG edits, from 1 to 100. By default each is compressed exactly as its original was.
     workers : int, optional
     progress : callable, optional
         Called with the number of originals done, and their total.
@@ -146,6 +192,11 @@ def augment(
     Returns
     -------
     Augmented
+
+    Raises
+    ------
+    InputError
+        If an edit has no original, there is no recipe to replay, or the folder holds other files.
 
     References
     ----------
@@ -165,29 +216,43 @@ def augment(
 
     folder, workers = Path(folder), worker_count(workers)
     format = None if format is None else one_of("format", format, ("jpg", "png"))
-    sources = [source for source in find_originals(originals, folder) if not is_saved_edit(source)]
+    quality = None if quality is None else whole_number("quality", quality, 1, 100)
+    found = find_originals(originals, folder)
+    sources = [source for source in found.sources if not is_saved_edit(source)]
     if not sources:
         raise InputError("The pictures are all edits that the app saved. Name the folder of their originals.")
     hand_made = _hand_made([*map(_scene, sources)], edits)
     automatic = _automatic(hand_made, recipes, count, whole_number("seed", seed, 0, MAX_SEED))
-    plan = {
-        one.name: _rows(one, hand_made[_scene(one)], automatic.get(_scene(one)), format) for one in sources
+
+    def rows_of(source: Source, format: str | None) -> list[_Row]:
+        return _rows(source, hand_made[_scene(source)], automatic.get(_scene(source)), format)
+
+    planned = [row for source in sources for row in rows_of(source, format)]
+    settings = {
+        1: _settings([*map(_in_first_version, planned)], seed),
+        2: _settings(planned, seed) | {"format": format, "quality": quality},
     }
-    planned = [row for rows in plan.values() for row in rows]
-    digest = hashlib.sha256(ascii(planned).encode()).hexdigest()
-    claim_folder(folder, [row.image for row in planned], {"command": "augment", "seed": seed, "plan": digest})
+    made = MadeFolder(folder, [row.image for row in planned], settings)
 
-    def make(source: Source, rgb: Pixels) -> None:
-        with new_file(folder / source.name) as draft, source.open() as original, draft.open("wb") as copy:
-            shutil.copyfileobj(original, copy)
-        for row in plan[source.name][1:]:
-            save_picture(apply(rgb, Recipe.from_json(row.recipe), workers=workers), folder / row.image)
+    def make(original: Original) -> tuple[list[_Row], list[Processed]]:
+        jpeg = JPEG_QUALITY if made.version == 1 else quality or original.jpeg
+        if made.version == 1:
+            rows = [*map(_in_first_version, rows_of(original.source, format))]
+        else:  # a suffix may be missing or wrong
+            rows = rows_of(original.source, format or ("jpg" if original.jpeg else "png"))
+        records = [made.copy(original)]
+        for row in rows[1:]:
+            recipe = Recipe.from_json(row.recipe)
+            edited = apply(original.rgb, recipe, workers=workers)
+            records.append(
+                made.add(row.image, edited, original, _steps(recipe), jpeg)._replace(editor=recipe.editor)
+            )
+        return rows, records
 
-    failures = for_each_picture(sources, make, workers, progress)
-    made = [row for name, rows in plan.items() if name not in failures for row in rows]
-    try:
-        with new_file(folder / MANIFEST) as draft:
-            write_delimited(draft, _Row._fields, made)
-    except InputError as error:
-        failures[MANIFEST] = str(error)
-    return Augmented(pd.DataFrame(made), failures)
+    scenes, failures = for_each_original(sources, make, workers, progress)
+    manifest = [row for rows, _ in scenes for row in rows]
+    pictures = [record for _, records in scenes for record in records]
+    failures |= made.write_table(MANIFEST, _Row._fields, manifest)
+    failures |= made.write_table(PROCESSING, Processed._fields, pictures)
+    notes = [found.passed_over_sentence()] if found.skipped else []
+    return Augmented(pd.DataFrame(manifest), failures, pictures, [*notes, *_give_aways(pictures)])

@@ -1,4 +1,4 @@
-"""The modules that change each pixel's colour on its own: lightness, contrast, inversion and the channels."""
+"""The modules that change each pixel's colour on its own: tone, inversion and the channels."""
 
 import numpy as np
 
@@ -9,10 +9,11 @@ from mscfast.uglifier.recipe import Recipe
 
 
 def adjust_tone(rgb: Pixels, recipe: Recipe, workers: int | None) -> Pixels:
-    """Apply contrast, inversion and lightness, which together are one affine map of CIELAB."""
+    """Apply contrast, saturation, inversion and lightness, which together are one affine map of CIELAB."""
     light = 4**recipe.contrast * (1 - 2 * recipe.invert_light_dark)
     lift = 50 * (1 - light + recipe.lightness)
-    a, b = 1 - 2 * recipe.invert_red_green, 1 - 2 * recipe.invert_yellow_blue
+    chroma = 1 + recipe.saturation
+    a, b = chroma * (1 - 2 * recipe.invert_red_green), chroma * (1 - 2 * recipe.invert_yellow_blue)
     if (light, lift, a, b) == (1, 0, 1, 1):
         return rgb
     return map_lab(rgb, np.array([[light, 0, 0, lift], [0, a, 0, 0], [0, 0, b, 0]]), workers)

@@ -20,6 +20,7 @@ class Slider(NamedTuple):
 SLIDERS = (
     Slider("lightness", -1, 1, "tone", "Lightness", "Darker or lighter."),
     Slider("contrast", -1, 1, "tone", "Contrast", "A quarter of the contrast at -1, four times at 1."),
+    Slider("saturation", -1, 1, "tone", "Saturation", "Grey at -1, twice the chroma at 1."),
     Slider("invert_light_dark", 0, 1, "inversion", "Light / dark", "Exchange light and dark."),
     Slider("invert_red_green", 0, 1, "inversion", "Red / green", "Exchange red and green."),
     Slider("invert_yellow_blue", 0, 1, "inversion", "Yellow / blue", "Exchange yellow and blue."),

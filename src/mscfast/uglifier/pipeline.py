@@ -25,6 +25,11 @@ def apply(image: ImageLike, recipe: Recipe, *, workers: int | None = None) -> Pi
     ndarray
         A new uint8 sRGB picture, height x width x 3.
 
+    Raises
+    ------
+    InputError
+        If the picture cannot be read, or ``recipe`` is no `Recipe`.
+
     References
     ----------
     Penacchio, Javed, Raducanu, Otazu and Parraga, "The Minimum Semantic Content (MSC) Dataset", Table 1.
@@ -34,7 +39,7 @@ def apply(image: ImageLike, recipe: Recipe, *, workers: int | None = None) -> Pi
     >>> black = np.zeros((40, 60, 3), np.uint8)
     >>> edited = apply(black, Recipe(invert_light_dark=1, crop_width=0.5))
     >>> edited.shape, int(edited.min())
-    ((40, 30, 3), 255)
+    ((40, 60, 3), 255)
     """
     check_recipe("recipe", recipe)
     workers = worker_count(workers)

@@ -11,7 +11,8 @@ from mscfast.common.errors import InputError, suggestion
 from mscfast.uglifier.controls import SLIDERS, SWAPS
 from mscfast.uglifier.palettes import palette_colours
 
-VERSION = 1
+VERSION = 2
+MAX_EDITOR_LENGTH = 100
 MAX_SEED = 2**53 - 1  # what every reader of JSON holds exactly
 
 
@@ -28,12 +29,17 @@ class Recipe:
         The share of the width and of the height that is kept.
     crop_x, crop_y : float, 0 to 1
         Where that part lies, from the left or top to the right or bottom.
+    keep_size : bool
+        Enlarges the part to the picture's own size, so that size does not tell an edit from an original.
+        The smaller of the two shares then counts for both sides, which keeps the part undistorted.
     palette : str, optional
         "reddish", "bluish", "greenish", "whitish", or what `palette_of` returns for any picture.
     palette_amount : float, 0 to 1
         How far colours move towards the palette.
     contrast : float, -1 to 1
         Multiplies the distance of L* from 50 by ``4 ** contrast``.
+    saturation : float, -1 to 1
+        Multiplies a* and b* by ``1 + saturation``.
     invert_light_dark, invert_red_green, invert_yellow_blue : float, 0 to 1
         Flattens L* (about 50), a* or b* at 0.5, and reverses it at 1.
     lightness : float, -1 to 1
@@ -54,14 +60,21 @@ class Recipe:
         Adds Gaussian noise with an SD of ``64 * noise`` levels.
     seed : int
         Fixes both kinds of noise.
-    version : int
-        The version of these formulas.
+    editor : str
+        Who made the edit. It changes no pixel.
+    version : {1, 2}
+        The version of these formulas. Version 1 leaves a cropped part small, whatever ``keep_size`` says.
+
+    Raises
+    ------
+    InputError
+        If a setting is out of its range.
 
     Examples
     --------
     >>> recipe = Recipe(phase_noise=1.0, seed=4)
     >>> recipe.to_json()
-    '{"version": 1, "phase_noise": 1.0, "seed": 4}'
+    '{"version": 2, "phase_noise": 1.0, "seed": 4}'
     >>> Recipe.from_json(recipe.to_json()) == recipe
     True
     """
@@ -70,9 +83,11 @@ class Recipe:
     crop_height: float = 1.0
     crop_x: float = 0.5
     crop_y: float = 0.5
+    keep_size: bool = True
     palette: str | None = None
     palette_amount: float = 1.0
     contrast: float = 0.0
+    saturation: float = 0.0
     invert_light_dark: float = 0.0
     invert_red_green: float = 0.0
     invert_yellow_blue: float = 0.0
@@ -87,6 +102,7 @@ class Recipe:
     sharpness: float = 0.0
     noise: float = 0.0
     seed: int = 0
+    editor: str = ""
     version: int = VERSION
 
     def __post_init__(self) -> None:
@@ -99,8 +115,12 @@ class Recipe:
         if not isinstance(self.disable, str) or set(self.disable) - set("rgb"):
             raise InputError(f"disable must be some of the letters r, g and b, not {self.disable!r}.")
         checked["disable"] = "".join(channel for channel in "rgb" if channel in self.disable)
-        if not isinstance(self.equalise, bool):
-            raise InputError(f"equalise must be true or false, not {self.equalise!r}.")
+        for name in ("equalise", "keep_size"):
+            if not isinstance(getattr(self, name), bool):
+                raise InputError(f"{name} must be true or false, not {getattr(self, name)!r}.")
+        editor = self.editor
+        if not isinstance(editor, str) or len(editor) > MAX_EDITOR_LENGTH or not editor.isprintable():
+            raise InputError(f"editor must be one line of up to {MAX_EDITOR_LENGTH} characters.")
         if self.palette is not None:
             palette_colours(self.palette)
         for name, value in checked.items():
@@ -108,6 +128,11 @@ class Recipe:
 
     def __repr__(self) -> str:
         return f"Recipe({', '.join(f'{name}={value!r:.40}' for name, value in self.settings().items())})"
+
+    @property
+    def zooms(self) -> bool:
+        """Whether a cropped part is enlarged to the picture's size."""
+        return self.keep_size and self.version > 1
 
     def settings(self) -> dict[str, Any]:
         """Return the settings that differ from their defaults."""
@@ -151,8 +176,8 @@ class Recipe:
 
 
 def _check_version(version: object) -> None:
-    if type(version) is not int or version != VERSION:
-        raise InputError(f"The recipe's version is {version!r}, but this mscfast reads version {VERSION}.")
+    if type(version) is not int or not 1 <= version <= VERSION:
+        raise InputError(f"The recipe's version is {version!r}, but this mscfast reads 1 to {VERSION}.")
 
 
 def check_recipe(name: str, recipe: object) -> Recipe:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from mscfast import _core
 from mscfast.common.checks import Floats, Pixels
 from mscfast.common.threads import map_chunks, worker_count
+from mscfast.images.prepare.geometry import resize
 from mscfast.images.recolour import CHUNK_PIXELS
 from mscfast.uglifier.draws import Purpose, key_for
 from mscfast.uglifier.recipe import Recipe
@@ -29,8 +30,12 @@ def crop(rgb: Pixels, recipe: Recipe) -> Pixels:
         start = round((size - kept) * position)
         return slice(start, start + kept)
 
-    rows = span(rgb.shape[0], recipe.crop_height, recipe.crop_y)
-    return np.ascontiguousarray(rgb[rows, span(rgb.shape[1], recipe.crop_width, recipe.crop_x)])
+    height, width, _ = rgb.shape
+    across, down = recipe.crop_width, recipe.crop_height
+    if recipe.zooms:
+        across = down = min(across, down)
+    part = np.ascontiguousarray(rgb[span(height, down, recipe.crop_y), span(width, across, recipe.crop_x)])
+    return resize(part, size=(width, height)) if recipe.zooms and part.shape != rgb.shape else part
 
 
 def add_phase_noise(rgb: Pixels, amount: float, seed: int, workers: int | None) -> Pixels:

@@ -5,11 +5,15 @@ import { byId, complain, figure, post, tell } from "./shared.js";
 const form = byId("settings");
 const picker = byId("picture");
 const defaults = JSON.parse(byId("edit-view").dataset.defaults);
+const editor = byId("editor");
+const names = [...picker.options].map((option) => option.text);
 const sessions = new Map();
+const savedEdits = JSON.parse(byId("edit-view").dataset.saved); // all in the output folder, oldest first
 let session; // of the picture in view
 
 // Each picture has a seed of its own, so that a set's edits do not all share one pattern of noise.
 const untouched = (index) => ({ ...defaults, seed: index });
+const ownEdits = () => savedEdits.filter(({ recipe }) => recipe.editor === editor.value.trim());
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 const ask = ({ index }, action, recipe) => post(`pictures/${index}/${action}`, JSON.stringify(recipe));
 
@@ -46,10 +50,18 @@ async function draw(canvas, asked, recipe) {
   canvas.getContext("2d").putImageData(picture, 0, 0);
 }
 
+// A crop that is not enlarged is shown as much smaller as it will be.
+function showToScale({ crop_width, crop_height, keep_size }) {
+  const { clientWidth, clientHeight, width, height, style } = byId("preview");
+  const fit = (across, down) => Math.min((clientWidth * across) / width, (clientHeight * down) / height);
+  style.scale = keep_size ? "" : fit(crop_width, crop_height) / fit(1, 1);
+}
+
 const refreshPreview = latest(async (asked) => {
   if (!byId("original").width) await draw(byId("original"), asked, defaults);
   await draw(byId("preview"), asked, asked.recipe);
-  refreshProperties();
+  showToScale(asked.recipe);
+  if (byId("properties")) refreshProperties();
 }, byId("preview"));
 
 const refreshProperties = latest(async (asked) => {
@@ -60,6 +72,7 @@ const refreshProperties = latest(async (asked) => {
 }, byId("properties"));
 
 function showProperties(original, edited) {
+  if (!byId("properties")) return;
   for (const [place, { cells }] of byId("properties").querySelectorAll("tbody tr").entries()) {
     const [before, after] = [original, edited].map((one) => one?.values[place] ?? null);
     [cells[1].textContent, cells[2].textContent] = [figure(before), figure(after)];
@@ -72,15 +85,19 @@ function showProperties(original, edited) {
 
 function show() {
   const { recipe, history } = session;
+  if (recipe.palette && ![...byId("palette").options].some(({ value }) => value === recipe.palette)) {
+    byId("palette").add(new Option("a saved one", recipe.palette));
+  }
   for (const control of form.querySelectorAll("[name]")) {
     const value = recipe[control.name];
     if (control.name === "disable") control.checked = value.includes(control.value);
     else if (control.type === "checkbox") control.checked = value;
     else control.value = value ?? "";
-    if (control.type === "range") {
-      control.nextElementSibling.textContent = value.toFixed(2);
-      control.nextElementSibling.classList.toggle("changed", value !== defaults[control.name]);
-    }
+  }
+  for (const field of form.querySelectorAll("[data-for]")) {
+    const value = recipe[field.dataset.for];
+    field.value = Number(value.toFixed(2)) === value ? value.toFixed(2) : value;
+    field.classList.toggle("changed", value !== defaults[field.dataset.for]);
   }
   byId("undo").ariaDisabled = !history.length;
   refreshPreview();
@@ -97,6 +114,10 @@ let moving = null;
 
 function change(settings, slider = null) {
   const recipe = { ...session.recipe, ...settings };
+  if (recipe.keep_size) {
+    const share = settings.crop_width ?? settings.crop_height ?? Math.min(recipe.crop_width, recipe.crop_height);
+    recipe.crop_width = recipe.crop_height = share; // so that enlarging distorts nothing
+  }
   if (same(recipe, session.recipe)) return;
   if (!slider || slider !== moving) session.history.push(session.recipe);
   moving = slider;
@@ -111,10 +132,13 @@ function undo() {
   show();
 }
 
-// A picture keeps its settings while another is in view.
+// A picture keeps its settings while another is in view. It starts from this editor's last saved edit.
 function open(position) {
   const index = (position + picker.length) % picker.length;
-  if (!sessions.has(index)) sessions.set(index, { index, recipe: untouched(index), history: [], saved: new Map() });
+  if (!sessions.has(index)) {
+    const saved = ownEdits().findLast((edit) => edit.index === index);
+    sessions.set(index, { index, recipe: saved?.recipe ?? untouched(index), history: [] });
+  }
   session = sessions.get(index);
   picker.selectedIndex = index;
   moving = null;
@@ -124,17 +148,29 @@ function open(position) {
   show();
 }
 
-async function save(category) {
-  const { saved, recipe } = session;
-  const key = category + JSON.stringify(recipe); // a second click makes no second copy
-  if (!saved.has(key)) saved.set(key, ask(session, `save/${category}`, recipe).then((answer) => answer.text()));
-  tell("Saving…");
-  try {
-    tell(`Saved ${await saved.get(key)}`);
-  } catch (error) {
-    saved.delete(key);
-    complain(error);
+function markDone() {
+  const done = new Map();
+  for (const { index, category } of ownEdits()) done.set(index, new Set(done.get(index)).add(category));
+  for (const [index, name] of names.entries()) {
+    picker.options[index].text = done.has(index) ? `${name} ✓ ${[...done.get(index)].sort().join(", ")}` : name;
   }
+  byId("done").textContent = `${done.size} of ${names.length} done`;
+}
+
+function resume() {
+  const done = new Set(ownEdits().map(({ index }) => index));
+  sessions.clear();
+  open(Math.max(0, names.findIndex((_, index) => !done.has(index))));
+}
+
+async function save(category) {
+  const { index } = session;
+  const recipe = { ...session.recipe, editor: editor.value.trim() };
+  tell("Saving…");
+  const path = await (await ask({ index }, `save/${category}`, recipe)).text();
+  savedEdits.push({ index, category, recipe });
+  markDone();
+  tell(`Saved ${path}`);
 }
 
 async function takePalette(file) {
@@ -145,6 +181,12 @@ async function takePalette(file) {
 
 form.oninput = ({ target }) => {
   if (target.name) change({ [target.name]: valueOf(target) }, target.type === "range" ? target : null);
+};
+form.onchange = ({ target }) => {
+  if (!target.dataset.for) return;
+  if (target.value !== "" && target.checkValidity()) return change({ [target.dataset.for]: target.valueAsNumber });
+  show();
+  tell(`Type a number from ${target.min} to ${target.max}.`, true);
 };
 form.onpointerdown = () => (moving = null);
 form.ondblclick = ({ target }) => {
@@ -160,11 +202,19 @@ byId("undo").onclick = undo;
 byId("reset").onclick = () => change(untouched(session.index));
 byId("next").onclick = () => open(session.index + 1);
 byId("previous").onclick = () => open(session.index - 1);
+editor.onchange = () => {
+  sessionStorage.setItem("editor", editor.value);
+  markDone();
+  // The next person starts afresh, but one who only now gives a name keeps the edit in hand.
+  if (named) resume();
+  named = editor.value.trim() !== "";
+};
 picker.onchange = () => open(picker.selectedIndex);
-for (const button of document.querySelectorAll("[data-category]")) button.onclick = () => save(button.dataset.category);
+for (const button of document.querySelectorAll("[data-category]")) button.onclick = () => save(button.dataset.category).catch(complain);
 
 addEventListener("keydown", (event) => {
   if (byId("edit-view").hidden || event.altKey || event.shiftKey) return;
+  if (event.target.matches("#editor, [data-for]")) return;
   const plain = event.target.tagName === "SELECT" ? {} : { n: "next", p: "previous" };
   const button = (event.ctrlKey || event.metaKey ? { z: "undo" } : plain)[event.key];
   if (!button) return;
@@ -172,4 +222,7 @@ addEventListener("keydown", (event) => {
   byId(button).click();
 });
 
-open(0);
+editor.value ||= sessionStorage.getItem("editor") ?? "";
+let named = editor.value.trim() !== "";
+markDone();
+resume();

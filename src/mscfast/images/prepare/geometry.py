@@ -30,7 +30,7 @@ def _with_area(width: int, height: int, pixels: int) -> Size:
     return round(width * scale), round(height * scale)
 
 
-_RULES: dict[str, Callable[..., Size]] = {
+RULES: dict[str, Callable[..., Size]] = {
     "longer_side": lambda w, h, n: _scaled(w, h, max(w, h), n),
     "shorter_side": lambda w, h, n: _scaled(w, h, min(w, h), n),
     "width": lambda w, h, n: _scaled(w, h, w, n),
@@ -45,13 +45,20 @@ _RULES: dict[str, Callable[..., Size]] = {
 def check_rule(rule: Mapping[str, object]) -> tuple[str, list[int]]:
     """Return the name and the numbers of the one way to resize that ``rule`` holds."""
     if len(rule) != 1:
-        raise InputError(f"Give one way to resize, out of {listing(rule or _RULES)}.")
+        raise InputError(f"Give one way to resize, out of {listing(rule or RULES)}.")
     [(name, value)] = rule.items()
-    if one_of("The way to resize", name, _RULES) not in ("size", "display"):
+    if one_of("The way to resize", name, RULES) not in ("size", "display"):
         return name, [whole_number(name, value, high=_MAX_PIXELS)]
     if not isinstance(value, tuple | list) or len(value) != 2:
         raise InputError(f"{name} must be a width and a height, not {value!r}.")
     return name, [whole_number(name, side, high=_MAX_PIXELS) for side in value]
+
+
+def size_by(rule: Mapping[str, object], width: int, height: int) -> Size:
+    """Return the width and height that a rule gives a picture."""
+    name, numbers = check_rule(rule)
+    new_width, new_height = RULES[name](width, height, *numbers)
+    return max(1, new_width), max(1, new_height)
 
 
 def _check_result(width: int, height: int) -> None:
@@ -71,14 +78,18 @@ def resize(image: ImageLike, **rule: int | Size) -> Pixels:
         One of ``longer_side``, ``shorter_side``, ``width``, ``height``, ``width_plus_height`` and ``pixels``
         (their count), or a (width, height) as the exact ``size`` or as a ``display`` to fit.
 
+    Returns
+    -------
+    ndarray
+        New uint8 pixels, H × W × 3. A smaller picture is enlarged.
+
     Examples
     --------
     >>> resize(np.zeros((200, 301, 3), np.uint8), display=(1920, 1080)).shape
     (1080, 1625, 3)
     """
-    name, numbers = check_rule(rule)
     rgb = as_picture(image).rgb
-    width, height = (max(1, side) for side in _RULES[name](rgb.shape[1], rgb.shape[0], *numbers))
+    width, height = size_by(rule, rgb.shape[1], rgb.shape[0])
     _check_result(width, height)
     plane, resized = np.empty((height, width), np.uint8), np.empty((height, width, 3), np.uint8)
     for channel in range(3):
