@@ -53,13 +53,13 @@ class _Processes(Pool):
     def __init__(self, executor: Any, in_flight: int, closing: ExitStack) -> None:
         super().__init__(executor, in_flight)
         self._like = (executor._max_workers, executor._mp_context, executor._initializer, executor._initargs)
-        self._closing = closing
+        self._kind, self._closing = type(executor), closing
 
     def submit(self, task: Callable[[], object]) -> Future[object]:
         try:
             return self.executor.submit(task)
         except BrokenExecutor:
-            self.executor = type(self.executor)(*self._like)
+            self.executor = self._kind(*self._like)
             self._closing.callback(self.executor.shutdown, wait=False, cancel_futures=True)
         if error := super().submit(int).exception():  # workers that cannot even start are no unit's fault
             raise self.stopped(error) from error

@@ -22,8 +22,9 @@ _SRGB_TO_XYZ = (
 def encode_light(light: NDArray[np.floating]) -> Pixels:
     """Return the sRGB level of each amount of light, clipped to 0..1."""
     light = np.clip(light, 0, 1)
-    levels = np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
-    return np.rint(255 * levels).astype(np.uint8)
+    shares = np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
+    levels: Pixels = np.rint(255 * shares).astype(np.uint8)
+    return levels
 
 
 @cache
