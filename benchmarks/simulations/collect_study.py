@@ -45,9 +45,7 @@ def main(folder):
     pictures = write_set(folder / "set")
     planted, table = fill(pictures, folder / "study"), read_study(folder / "study")
     finished, by_picture = table.groupby("rater")["finished"].first(), table.groupby("image")["rating"]
-    print(
-        f"{len(table):,} ratings by {len(finished):,} raters; {1 - finished.mean():.0%} of these left"
-    )
+    print(f"{len(table):,} ratings by {len(finished):,} raters; {1 - finished.mean():.0%} of these left")
     print("pictures by their number of ratings:", by_picture.size().value_counts().to_dict())
     print("second versions of a scene:", table.duplicated(["rater", "scene"]).sum())
     print(f"mean rating and planted score: r = {by_picture.mean().corr(planted):.4f}", flush=True)

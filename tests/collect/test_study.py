@@ -155,6 +155,13 @@ def test_an_unreadable_picture_is_left_out_at_every_start(lab):
         assert any("bad.jpg" in note for note in study.notes)
 
 
+def test_copies_that_cannot_be_written_stop_the_start(lab):
+    lab.folder.mkdir()
+    (lab.folder / ".pictures").touch()
+    with pytest.raises(InputError, match="Cannot write"):
+        lab.start()
+
+
 def test_the_command_refuses_what_it_cannot_serve(lab, cli):
     def refusal(*options):
         return cli("collect", lab.pictures, "-o", lab.folder, "--no-browser", *options, status=2).output

@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mscfast.collect.procedure import Procedure
-from mscfast.common.checks import Pixels
+from mscfast.common.drafts import clear_drafts
+from mscfast.common.errors import InputError
+from mscfast.common.keeping import add_file
 from mscfast.common.runner import Progress
-from mscfast.data.names import parse_name
+from mscfast.data import picture_labels
 from mscfast.images import Source
+from mscfast.images.encoding import FORMATS, encode
+from mscfast.images.originals import Original, for_each_original
 from mscfast.images.prepare import resize
-from mscfast.images.saving import for_each_picture, save_picture
 
 COPIES = ".pictures"  # hidden, so that a search for pictures passes it over
 MANIFEST = "manifest.csv"
@@ -40,21 +43,6 @@ def find_manifests(paths: Sequence[Path]) -> list[Path]:
     return [path / MANIFEST for path in paths if (path / MANIFEST).is_file()]
 
 
-def _labels(names: list[str], manifest: Path | None) -> tuple[list[tuple[str | None, str | None]], list[str]]:
-    """Return each picture's scene and category, and notes. Names count only where they show edits."""
-    if manifest is None:
-        parsed = [parse_name(name) for name in names]
-        has_edits = len({name.scene for name in parsed}) < len(names)
-        return [(name.scene, name.category) if has_edits else (None, None) for name in parsed], []
-    import numpy as np
-
-    from mscfast.ratings.scenes import _from_manifest
-    from mscfast.tables import read_table
-
-    labels, notes = _from_manifest(read_table(manifest), np.array(names, object), "the pictures")
-    return list(zip(labels["scene"], labels["category"], strict=True)), notes
-
-
 class Prepared(NamedTuple):
     """The pictures that can be shown, why each other one cannot, by its name, and remarks on the manifest."""
 
@@ -72,7 +60,8 @@ def prepare_copies(
     progress: Progress | None,
 ) -> Prepared:
     """Make the copies that a study lacks. ``known`` has the pictures of its last start, by name."""
-    labels, notes = _labels([source.name for source in sources], manifest)
+    labels, notes = picture_labels([source.name for source in sources], manifest)
+    scenes, categories = (labels.get(column, [None] * len(sources)) for column in ("scene", "category"))
     stamps = {source.name: source.stamp() for source in sources}
     digests = {
         name: picture.digest
@@ -80,22 +69,32 @@ def prepare_copies(
         if picture.stamp == stamps.get(name) and copy_path(folder, picture.digest, procedure).is_file()
     }
 
-    def copy(source: Source, rgb: Pixels) -> None:
-        with source.open() as file:
-            digest = hashlib.sha256(file.read()).hexdigest()
-        if not (path := copy_path(folder, digest, procedure)).is_file():
-            too_large = max(rgb.shape[:2]) > procedure.longer_side
-            save_picture(resize(rgb, longer_side=procedure.longer_side) if too_large else rgb, path)
-        digests[source.name] = digest
+    write_faults: list[InputError] = []
 
-    failures = {}
+    def copy(original: Original) -> None:
+        with original.source.open() as file:
+            digest = hashlib.sha256(file.read()).hexdigest()
+        if not (path := copy_path(folder, digest, procedure)).is_file() and not write_faults:
+            rgb = original.rgb
+            if max(rgb.shape[:2]) > procedure.longer_side:
+                rgb = resize(rgb, longer_side=procedure.longer_side)
+            try:
+                add_file(encode(rgb, FORMATS[path.suffix])[0], path)
+            except InputError as error:  # a full disk is no reason to leave a picture out of the study
+                write_faults.append(error)
+        digests[original.source.name] = digest
+
+    clear_drafts(folder / COPIES)
+    failures: dict[str, str] = {}
     if lacking := [source for source in sources if source.name not in digests]:
         # With a ready one among them, a few unreadable pictures do not count as a set that failed whole.
         ready = [source for source in sources if source.name in digests]
-        failures = for_each_picture(lacking + ready[:1], copy, None, progress)
+        failures = for_each_original(lacking + ready[:1], copy, None, progress)[1]
+    if write_faults:
+        raise write_faults[0]
     pictures = [
-        Stimulus(source.name, *label, digests[source.name], stamps[source.name])
-        for source, label in zip(sources, labels, strict=True)
+        Stimulus(source.name, scene, category, digests[source.name], stamps[source.name])
+        for source, scene, category in zip(sources, scenes, categories, strict=True)
         if source.name in digests
     ]
     return Prepared(pictures, failures, notes)

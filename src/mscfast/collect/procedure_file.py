@@ -11,9 +11,10 @@ import tomlkit
 
 from mscfast.collect.procedure import Procedure, Question
 from mscfast.common.errors import InputError
-from mscfast.common.files import decode, read_bytes
+from mscfast.common.files import read_bytes
 from mscfast.common.keeping import new_file
 from mscfast.common.options import Options, spelled_as_flags
+from mscfast.common.text import as_utf8
 
 PROCEDURE_FILE = "study.toml"
 FORMAT_VERSION = 1
@@ -77,7 +78,7 @@ def procedure_from(table: Mapping[str, Any]) -> Procedure:
 
 def read_procedure(path: Path) -> Procedure:
     """Read the settings. An `InputError` names the file and what is wrong in it."""
-    text = decode(read_bytes(path), str(path))
+    text = as_utf8(read_bytes(path), str(path)).decode()
     try:
         table = tomllib.loads(text)
         if table.pop("format_version", FORMAT_VERSION) != FORMAT_VERSION:

@@ -17,8 +17,7 @@ from mscfast.collect.procedure_file import PROCEDURE_FILE, procedure_from, read_
 from mscfast.common.errors import InputError, listing, suggestion
 from mscfast.common.options import spelled
 from mscfast.common.runner import Progress
-from mscfast.images import find_pictures
-from mscfast.images.saving import find_originals
+from mscfast.images.originals import find_originals
 
 _WAYS_OUT = "Undo that, or name a new folder. If the answers were only a try-out, first delete those raters."
 
@@ -171,7 +170,7 @@ def open_study(
     Raises `InputError` if the settings or pictures cannot be used, or have changed under existing answers.
     """
     given, file = given or {}, folder / PROCEDURE_FILE
-    found, sources = find_pictures(paths), find_originals(paths, folder)
+    found = find_originals(paths, folder)
     manifests = [manifest] if manifest else find_manifests(paths)
     if len(manifests) > 1:
         raise InputError(f"There are several manifests: {listing(manifests)}. Give {spelled('manifest')}.")
@@ -180,13 +179,13 @@ def open_study(
     with open_database(folder) as database:
         procedure = read_procedure(file) if file.exists() else stored_procedure(database)
         if procedure is None:
-            procedure = Procedure(**preset_values(preset or "msc", len(sources)) | dict(given))
+            procedure = Procedure(**preset_values(preset or "msc", len(found.sources)) | dict(given))
         elif preset:
             notes.append(f"The settings are those of {file}: {spelled('preset')} only starts a new study.")
         _check_given(procedure, given, file)
         _fixed_changes(database, procedure)  # before the slow part
         known = {picture.name: picture for picture in _stored_pictures(database).values()}
-        prepared = prepare_copies(sources, manifest, folder, procedure, known, progress)
+        prepared = prepare_copies(found.sources, manifest, folder, procedure, known, progress)
         store_study(database, procedure, prepared.pictures)
         if not file.exists():
             write_procedure(procedure, file)
