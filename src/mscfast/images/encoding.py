@@ -3,21 +3,26 @@
 Compression changes image properties, so an edit that is compressed otherwise differs by more than its recipe.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
+from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from PIL import Image, JpegImagePlugin
 from PIL.ExifTags import Base as Tag
 
 from mscfast import _core
 from mscfast.common.checks import Pixels
-from mscfast.images.load import UPRIGHT
+from mscfast.common.errors import InputError, listing
+from mscfast.images.load import UPRIGHT, as_picture
+from mscfast.images.png import png_file
 
 JPEG_QUALITY = 95
 """For a JPEG whose original is none."""
 
-FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".tif": "TIFF", ".tiff": "TIFF", ".bmp": "BMP"}
+_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".tif": "TIFF", ".tiff": "TIFF", ".bmp": "BMP"}
 
 _SUBSAMPLINGS = ("4:4:4", "4:2:2", "4:2:0")
 _STANDARD_TABLE_SUM = 3688  # of the luminance table in the JPEG standard, which is quality 50
@@ -77,14 +82,26 @@ class JpegSettings:
         return image, options
 
 
-def encode(rgb: Pixels, format: str, jpeg: JpegSettings | int | None = None) -> tuple[bytes, str]:
-    """Return a picture file in one of the `FORMATS`, and how it is encoded. Only JPEG loses anything.
+def _png_for(rgb: Pixels, path: Path) -> bytes:
+    """Return the file that is there if it has these pixels, which another release may pack otherwise."""
+    with suppress(InputError):
+        if path.is_file() and np.array_equal(as_picture(path).rgb, rgb):
+            return path.read_bytes()
+    return png_file(rgb)
 
-    ``jpeg`` is an original's settings, or a quality.
+
+def encode(rgb: Pixels, path: Path, jpeg: JpegSettings | int | None = None) -> tuple[bytes, str]:
+    """Return the contents for a picture file, in the format that its suffix names, and their encoding.
+
+    Only JPEG loses anything. ``jpeg`` is an original's settings, or a quality.
     """
+    if not (format := _FORMATS.get(path.suffix.lower())):
+        raise InputError(f"Cannot tell the format of {path}. End its name with one of {listing(_FORMATS)}.")
+    if format == "PNG":
+        return _png_for(rgb, path), format
+    options: dict[str, Any] = {}
     if format != "JPEG":
         image, described = Image.fromarray(rgb), format
-        options: dict[str, Any] = {"compress_level": 1}  # packing a PNG harder would outlast the edit itself
     elif isinstance(jpeg, JpegSettings):
         (image, options), described = jpeg.stored(rgb), str(jpeg)
     else:

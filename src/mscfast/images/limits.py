@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from mscfast.common.errors import InputError
 from mscfast.common.resources import available_memory, memory_limit
@@ -13,6 +14,16 @@ BYTES_PER_PIXEL = 30
 
 _LEAST_BYTES_PER_PIXEL = 4
 _SMALL_PIXELS = 1_000_000
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Have glibc keep one picture's memory for the next, and not hand it back each time with the GIL held.
+
+    It keeps twice the largest block that was ever freed, counting blocks of up to 32 MB. This one is never
+    touched, so that it costs nothing, whatever the C library.
+    """
+    bytes(31 * 1024**2)
 
 
 class MemoryGate:
@@ -26,6 +37,7 @@ class MemoryGate:
     @contextmanager
     def admit(self, pixels: int) -> Iterator[None]:
         """Wait until there is room for a picture of this size. Refuse one that would kill the process."""
+        _keep_freed_memory()
         if pixels <= _SMALL_PIXELS:
             yield
             return

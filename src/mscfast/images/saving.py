@@ -14,7 +14,7 @@ from mscfast.common.errors import InputError, listing
 from mscfast.common.files import StrPath
 from mscfast.common.keeping import add_file, new_file
 from mscfast.common.outputs import json_text, whole_file
-from mscfast.images.encoding import FORMATS, JpegSettings, encode
+from mscfast.images.encoding import JpegSettings, encode
 from mscfast.images.originals import Original
 from mscfast.tables.write import write_delimited
 
@@ -53,10 +53,9 @@ def save_picture(
     overwrite: bool = False,
 ) -> None:
     """Write a picture as `new_file` does, in the format that its suffix names, and as `encode` gives it."""
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"Cannot tell the format of {path}. End its name with one of {listing(FORMATS)}.")
+    data, _ = encode(rgb, path, jpeg)
     with new_file(path, inputs=inputs, overwrite=overwrite) as draft:
-        draft.write_bytes(encode(rgb, FORMATS[path.suffix.lower()], jpeg)[0])
+        draft.write_bytes(data)
 
 
 def check_inside(folder: Path, name: str) -> Path:
@@ -113,7 +112,7 @@ class MadeFolder:
         jpeg: JpegSettings | int | None = None,
     ) -> Processed:
         """Save a picture in the format that its suffix names, and return its record."""
-        data, encoding = encode(rgb, FORMATS[Path(name).suffix], jpeg)
+        data, encoding = encode(rgb, self.path / name, jpeg)
         add_file(data, self.path / name)
         return _processed(name, rgb, original, encoding, "; ".join([*original.notes, *steps]))
 

@@ -14,11 +14,11 @@ from mscfast.common.errors import InputError, listing
 from mscfast.common.files import (
     PICTURE_FORMATS,
     StrPath,
-    decode,
     file_stamp,
     read_bytes,
     split_picture_suffix,
 )
+from mscfast.common.text import as_utf8
 from mscfast.images.archives import archive_at
 
 _LIST_SUFFIXES = (".txt", ".lst")
@@ -142,7 +142,7 @@ def _pictures_in(container: Path, found: Found) -> Iterator[Source]:
 
 def _listed_paths(file: Path) -> list[Path]:
     """Return the paths in a text file, or none if it is not a list of pictures."""
-    lines = (line.strip().strip('"') for line in decode(read_bytes(file), str(file)).splitlines())
+    lines = (line.strip().strip('"') for line in as_utf8(read_bytes(file), str(file)).decode().splitlines())
     paths = [Path(line) for line in lines if line]
     beside = [file.parent / path for path in paths]
     paths = beside if any(map(os.path.exists, beside)) else paths

@@ -56,7 +56,7 @@ def save_edit(edit: Edit, rgb: Pixels, folder: Path) -> Path:
     # The recipe appears first: it can make the picture again, but not the other way round.
     add_file(text, recipe)
     clear_drafts(recipe.parent)
-    add_file(encode(rgb, "PNG")[0], picture)
+    add_file(encode(rgb, picture)[0], picture)
     return picture
 
 

@@ -91,10 +91,11 @@ def resize(image: ImageLike, **rule: int | Size) -> Pixels:
     rgb = as_picture(image).rgb
     width, height = size_by(rule, rgb.shape[1], rgb.shape[0])
     _check_result(width, height)
-    plane, resized = np.empty((height, width), np.uint8), np.empty((height, width, 3), np.uint8)
+    plane, planes = np.empty(rgb.shape[:2], np.uint8), np.empty((3, height, width), np.uint8)
     for channel in range(3):
-        _core.resize.lanczos(np.ascontiguousarray(rgb[..., channel]), plane)
-        resized[..., channel] = plane
+        _core.pixels.take_channel(rgb, channel, plane)
+        _core.resize.lanczos(plane, planes[channel])
+    _core.pixels.weave_channels(planes, resized := np.empty((height, width, 3), np.uint8))
     return resized
 
 
