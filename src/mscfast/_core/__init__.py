@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from . import forest_shuffle as forest_shuffle
     from . import forest_walk as forest_walk
     from . import gradients as gradients
+    from . import level_blocks as level_blocks
     from . import palette as palette
     from . import pixels as pixels
     from . import random_rows as random_rows

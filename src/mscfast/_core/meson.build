@@ -5,6 +5,7 @@ kernels = {
   'cpu': 'baseline',
   'elimination': 'avx2',
   'fill_pattern': 'baseline',
+  'level_blocks': 'baseline',
   'random_rows': 'avx2',
   'blur': 'avx512',
   'palette': 'avx512',

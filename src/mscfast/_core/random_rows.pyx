@@ -1,7 +1,8 @@
 """Passes over the rows of a mixed model's matrix Z.
 
 Row i has the numbers `z[i, bounds[k]:bounds[k + 1]]` from column `columns[i, k]` on, for each grouping k.
-`scale` is Λ, which turns such a row into one of Z Λ. `places` and `at` say where the equations' entries lie.
+`scale` is Λ, which turns such a row into one of Z Λ; its column c is 0 outside the rows `reach[c]`. `places`
+and `at` say where the equations' entries lie.
 """
 
 import numpy as np
@@ -10,8 +11,8 @@ ctypedef Py_ssize_t Index
 
 
 def times(
-    const Index[:, ::1] columns, const Index[::1] bounds, const double[:, ::1] z, const double[:, ::1] effects,
-    double[:, ::1] out,
+    const Index[:, ::1] columns, const Index[::1] bounds, const double[:, ::1] z,
+    const double[:, ::1] effects, double[:, ::1] out,
 ):
     """Add Z times `effects` to `out`."""
     cdef Index m = out.shape[1], i, k, c, s
@@ -58,33 +59,23 @@ def sums(
 
 
 cdef inline void scale_row(
-    const double* row, const Index[::1] origin, const Index[::1] end, const double[::1] weight, Index width,
-    double* out,
+    const double* row, const double[:, ::1] scale, const Index[:, ::1] reach, double* out
 ) noexcept nogil:
-    cdef Index c, t = 0
+    cdef Index c, t
     cdef double total
-    for c in range(width):
+    for c in range(reach.shape[0]):
         total = 0
-        while t < end[c]:
-            total += row[origin[t]] * weight[t]
-            t += 1
+        for t in range(reach[c, 0], reach[c, 1]):
+            total += row[t] * scale[t, c]
         out[c] = total
 
 
-cdef entries_of(scale):
-    """List the entries of Λ that are not zero, column by column."""
-    target, origin = np.nonzero(scale.T)
-    return np.ascontiguousarray(origin), np.searchsorted(target, np.arange(len(scale)), "right"), scale[origin, target]
-
-
 def assemble(
-    const Index[:, ::1] columns, const Index[::1] bounds, const double[:, ::1] z, scale,
-    const double[::1] weights, const int[:, ::1] places, const Index[::1] at, double[::1] values,
+    const Index[:, ::1] columns, const Index[::1] bounds, const double[:, ::1] z, const double[:, ::1] scale,
+    const Index[:, ::1] reach, const double[::1] weights, const int[:, ::1] places, const Index[::1] at,
+    double[::1] values,
 ):
     """Add the lower triangle of Λᵀ Zᵀ W Z Λ to `values`. Without `weights`, W is the identity."""
-    cdef const Index[::1] origin, end
-    cdef const double[::1] weight
-    origin, end, weight = entries_of(scale)
     cdef double[::1] scratch = np.empty(z.shape[1])
     cdef double* row = &scratch[0]
     cdef double* target
@@ -93,7 +84,7 @@ def assemble(
     cdef bint weighted = weights is not None
     with nogil:
         for i in range(columns.shape[0]):
-            scale_row(&z[i, 0], origin, end, weight, z.shape[1], row)
+            scale_row(&z[i, 0], scale, reach, row)
             if weighted:
                 w = weights[i]
             pair = 0
@@ -112,13 +103,11 @@ def assemble(
 
 
 def leverages(
-    const Index[:, ::1] columns, const Index[::1] bounds, const double[:, ::1] z, scale,
-    const int[:, ::1] places, const Index[::1] at, const double[::1] values, double[::1] out,
+    const Index[:, ::1] columns, const Index[::1] bounds, const double[:, ::1] z, const double[:, ::1] scale,
+    const Index[:, ::1] reach, const int[:, ::1] places, const Index[::1] at, const double[::1] values,
+    double[::1] out,
 ):
     """Write the diagonal of Z Λ C Λᵀ Zᵀ, where `values` holds the lower triangle of C."""
-    cdef const Index[::1] origin, end
-    cdef const double[::1] weight
-    origin, end, weight = entries_of(scale)
     cdef double[::1] scratch = np.empty(z.shape[1])
     cdef double* row = &scratch[0]
     cdef const double* source
@@ -126,7 +115,7 @@ def leverages(
     cdef double total, half
     with nogil:
         for i in range(columns.shape[0]):
-            scale_row(&z[i, 0], origin, end, weight, z.shape[1], row)
+            scale_row(&z[i, 0], scale, reach, row)
             pair, total = 0, 0
             for a in range(n_groupings):
                 for c in range(bounds[a], bounds[a + 1]):

@@ -38,12 +38,16 @@ def orthonormalise(
 
 
 def _by_cholesky(matrix: Floats) -> tuple[Floats, Floats] | None:
-    """Return Q and R from the cross-products, which is several times faster, unless that would lose digits."""
+    """Return Q and R from the cross-products, several times faster, unless that would lose digits."""
     triangle, failed = lapack.dpotrf(matrix.T @ matrix)
-    if failed or not (condition := np.linalg.cond(triangle / np.linalg.norm(triangle, axis=0))) < 1e5:
+    if failed:
         return None
-    basis = blas.dtrmm(1, lapack.dtrtri(triangle)[0], matrix, side=1, overwrite_b=1)
-    if condition > 20 and (again := _by_cholesky(basis)):
+    inverse = lapack.dtrtri(triangle)[0]
+    inflation = (np.square(inverse).sum(axis=1) * np.square(triangle).sum(axis=0)).max()
+    if not inflation < 1e9:
+        return None
+    basis = blas.dtrmm(1, inverse, matrix, side=1, overwrite_b=1)
+    if inflation > 100 and (again := _by_cholesky(basis)):
         return again[0], again[1] @ triangle
     return basis, triangle
 

@@ -8,6 +8,7 @@ corrected near the end by how the slopes changed over the last steps.
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
+from scipy.linalg import lapack
 from scipy.optimize import nnls
 
 from mscfast.common.checks import Floats
@@ -15,13 +16,19 @@ from mscfast.common.threads import check_stopped
 from mscfast.mixed.equations import Equations
 from mscfast.mixed.random_matrix import RandomMatrix
 
-# Bounds on a variance times its grouping's rows per level. The lower one stands for zero, where the slope is 0 / 0.
+# Bounds on a variance times its rows per level. The lower one stands for zero, where the slope is 0 / 0.
 _FLOOR, _CEILING = 1e-9, 1e12
 _MOST_STEPS = 200
 _MOST_HALVINGS = 12
 _MOST_SECANTS = 8
-_LONGEST = 10  # step, in natural units
+_SETTLED, _LONGEST = 5e-5, 10  # steps, in natural units
+_PRECISION = 2e-3  # the standard error that an estimated curvature may have, as a share of it
 _NUDGE = 1e-4  # of a natural unit, for the differences that give the exact curvature
+
+
+def _eigen(matrix: Floats) -> tuple[Floats, Floats]:
+    """Return the eigenvalues, rising, and the eigenvectors. NumPy's wrapper takes longer than the work."""
+    return lapack.dsyev(matrix)[:2] if len(matrix) else (np.empty(0), matrix)
 
 
 class Position(NamedTuple):
@@ -45,6 +52,10 @@ class Position(NamedTuple):
         """Say which axes have no variance."""
         return self.variances < 100 * _FLOOR * z.rarity
 
+    def parameters(self, z: RandomMatrix) -> Floats:
+        """Return the parameters of G, and then the free ones."""
+        return np.concatenate([((self.axes * self.variances) @ self.axes.T)[z.pairs], self.free])
+
     def matrix(self, z: RandomMatrix) -> Floats:
         """Return G, with exact zeros on the boundary."""
         matrix: Floats = (self.axes * np.where(self.at_zero(z), 0, self.variances)) @ self.axes.T
@@ -55,11 +66,11 @@ def position_of(z: RandomMatrix, matrix: Floats, free: Floats, axes: Floats | No
     """Return the allowed position nearest to a matrix, which is G along the given axes."""
     axes = np.eye(z.width) if axes is None else axes.copy()
     variances = matrix.diagonal().copy()
-    for block in z.blocks:
+    for block in z.blocks if z.correlated else ():
         if block.stop - block.start > 1:
-            variances[block], turn = np.linalg.eigh(matrix[block, block])
+            variances[block], turn = _eigen(matrix[block, block])
             axes[block, block] = axes[block, block] @ turn
-    return Position(axes, np.clip(variances, _FLOOR * z.rarity, _CEILING * z.rarity), free)
+    return Position(axes, np.minimum(np.maximum(variances, _FLOOR * z.rarity), _CEILING * z.rarity), free)
 
 
 class Slopes(NamedTuple):
@@ -95,48 +106,59 @@ class Objective(Protocol[Point]):
         """Differentiate it at the point that was last evaluated."""
 
 
+def _turned_downhill(z: RandomMatrix, position: Position, slope: Floats) -> Floats:
+    """Turn the axes that have no variance, so that if some direction among them descends, one of them does."""
+    zero, axes, (rows, columns) = position.at_zero(z), position.axes.copy(), z.pairs
+    for block in z.blocks:
+        if len(idle := block.start + np.flatnonzero(zero[block])) > 1:
+            matrix = z.symmetric(slope[: len(rows)] / (1 + (rows != columns)))
+            axes[:, idle] = axes[:, idle] @ _eigen(axes[:, idle].T @ matrix @ axes[:, idle])[1]
+    return axes
+
+
 class _Chart:
     """Coordinates about a position: the entries of G along its axes and the free ones, in natural units."""
 
     def __init__(self, z: RandomMatrix, position: Position, slopes: Slopes) -> None:
-        self.z, (rows, columns), count = z, z.pairs, len(z.pairs[0])
-        zero, axes = position.at_zero(z), position.axes.copy()
-        # Where several axes have no variance, turn them so that any direction of descent is one of them.
-        for block in z.blocks if count > z.width else ():
-            if len(idle := block.start + np.flatnonzero(zero[block])) > 1:
-                matrix = z.symmetric(slopes.slope[:count] / (1 + (rows != columns)))
-                axes[:, idle] = axes[:, idle] @ np.linalg.eigh(axes[:, idle].T @ matrix @ axes[:, idle])[1]
-        self.position = position._replace(axes=axes)
-        turn = z.by_parameter(axes[rows, :, np.newaxis] * axes[columns, np.newaxis, :])
+        self.z, self.position, (rows, columns), size = z, position, z.pairs, len(slopes.slope)
+        zero, self.basis = position.at_zero(z), np.eye(size)
+        turn = self.basis[: len(rows), : len(rows)]
+        if z.correlated:
+            self.position = position._replace(axes=_turned_downhill(z, position, slopes.slope))
+            axes = self.position.axes
+            turn[:] = z.by_parameter(axes[rows, :, np.newaxis] * axes[columns, np.newaxis, :])
 
         # In a balanced design, the natural unit is the variance plus 1 / the rows per level.
         along = turn[:, : z.width]
         information = np.maximum((along * (slopes.information @ along)).sum(axis=0), 1e-300)
         least = position.variances + z.rarity / 100
-        self.units = np.clip(slopes.pull @ along / information, least, 1e6 * least)
-        self.sizes = np.sqrt(self.units[rows] * self.units[columns])
-        self.basis = np.eye(len(slopes.slope))
-        self.basis[:count, :count] = turn * self.sizes
+        units = np.minimum(np.maximum(slopes.pull @ along / information, least), 1e6 * least)
+        self.sizes = np.sqrt(units[rows] * units[columns])
+        turn *= self.sizes
         self.slope = slopes.slope @ self.basis
-
-        # A covariance c with an axis of variance v drags the other variance up by c² / v, at the boundary.
-        swap = position.variances[rows] > position.variances[columns]
-        small, large = np.where(swap, columns, rows), np.where(swap, rows, columns)
-        push = np.maximum(self.slope[small], 0) * self.units[large] / position.variances[large]
-        nothing = np.zeros(len(position.free))
-        self.bend = np.append(2 * push * (rows != columns), nothing)
-        self.inside = np.append(~zero[large], nothing == 0)
-        self.movable = self.inside | (np.arange(len(self.slope)) < z.width)
-        room = (_FLOOR * z.rarity - position.variances) / self.units
-        self.lowest = np.full(len(self.slope), -float(_LONGEST))
+        room = (_FLOOR * z.rarity - position.variances) / units
+        self.lowest = np.full(size, -float(_LONGEST))
         self.lowest[: z.width] = room / np.maximum(1 + room, 1e-12)
+
+        self.bend, self.movable = np.zeros(size), np.ones(size, bool)
+        if z.correlated:
+            # At the boundary, a covariance c with an axis of variance v drags the other variance up by c² / v.
+            covariances = slice(z.width, len(rows))
+            swap = position.variances[rows] > position.variances[columns]
+            small, large = np.where(swap, [columns, rows], [rows, columns])[:, covariances]
+            self.bend[covariances] = (
+                2 * np.maximum(self.slope[small], 0) * (units / position.variances)[large]
+            )
+            self.movable[covariances] = ~zero[large]
+        self.inside = self.movable.copy()
+        self.inside[: z.width] = ~zero
 
     def newton_step(self, curvature: Floats) -> Floats:
         """Minimise the quadratic model within the bounds."""
         keep = self.movable
         matrix = (self.basis.T @ curvature @ self.basis + np.diag(self.bend))[keep][:, keep]
         slope, lowest = self.slope[keep], self.lowest[keep]
-        eigenvalues, axes = np.linalg.eigh(matrix)
+        eigenvalues, axes = _eigen(matrix)
         roots = np.sqrt(np.maximum(eigenvalues, 1e-6))
         step = np.zeros(len(keep))
         step[keep] = -axes @ (axes.T @ slope / roots**2)
@@ -160,6 +182,7 @@ class Minimum(NamedTuple, Generic[Point]):
 
     point: Point
     slopes: Slopes
+    chart: _Chart
     converged: bool
 
 
@@ -168,61 +191,79 @@ def descend(objective: Objective[Point], start: Position, tolerance: float) -> M
     z, exact = objective.equations.z, objective.equations.exact
     point = objective.at(start)
     secants: list[tuple[Floats, Floats]] = []
-    before = None
-    for _ in range(_MOST_STEPS):
+    before: tuple[Floats, Slopes] | None = None
+    for steps_left in reversed(range(_MOST_STEPS)):
         check_stopped()
         slopes = objective.slopes(point, curvature=True)
-        here = np.append(point.position.matrix(z)[z.pairs], point.position.free)
-        secants = [] if before is None else [*secants, (here - before[0], slopes.slope - before[1])]
+        here = point.position.parameters(z)
+        if before is None:
+            secants = []
+        else:
+            moved, expected = here - before[0], (slopes.curvature + before[1].curvature) / 2
+            secants.append((moved, slopes.slope - before[1].slope - expected @ moved))
         chart = _Chart(z, point.position, slopes)
         step = chart.newton_step(_corrected(slopes.curvature, secants[-_MOST_SECANTS:]))
         promised = -float(chart.slope @ step)
-        if promised < (tolerance if exact else max(tolerance, 1e-3)):
-            return Minimum(point, slopes, bool((point.position.variances < _CEILING * z.rarity).all()))
+        settled = promised < 100 * tolerance and np.abs(step).max() < _SETTLED
+        if settled or promised < (tolerance if exact else max(tolerance, 1e-3)):
+            return Minimum(point, slopes, chart, bool((point.position.variances < _CEILING * z.rarity).all()))
+        if not steps_left:
+            break
         for halvings in range(_MOST_HALVINGS):
             trial = objective.at(chart.moved(step / 2**halvings), point)
             # An estimated deviance is too noisy to judge the last steps by.
             if trial.deviance < point.deviance + (0 if exact else 1):
                 break
         else:
-            return Minimum(point, slopes, promised < 1e-4)  # so little is lost in the deviance's rounding
-        before = (here, slopes.slope) if np.abs(step).max() < 0.5 * 2**halvings else None
+            # So little a gain is lost in the deviance's rounding. The equations must be those of the point.
+            point = objective.at(point.position, point)
+            return Minimum(point, objective.slopes(point, curvature=True), chart, promised < 1e-4)
+        before = (here, slopes) if np.abs(step).max() < 0.5 * 2**halvings else None
         point = trial
-    return Minimum(point, objective.slopes(point, curvature=True), False)
+    return Minimum(point, slopes, chart, False)
 
 
 def _corrected(curvature: Floats, secants: list[tuple[Floats, Floats]]) -> Floats:
-    """Apply the BFGS update for each step and its change of slope, unless the two disagree wildly."""
-    for step, change in secants:
-        expected = curvature @ step
+    """Apply the BFGS update for each step and its surprise in the slope, unless that is too large."""
+    plain = curvature
+    for step, surprise in secants:
+        expected, change = curvature @ step, plain @ step + surprise
         if 0 < 0.05 * (step @ expected) < step @ change:
             curvature = curvature + np.outer(change, change) / (step @ change)
             curvature -= np.outer(expected, expected) / (step @ expected)
     return curvature
 
 
-def parameter_covariance(objective: Objective[Point], minimum: Minimum[Point]) -> Floats:
+def parameter_covariance(
+    objective: Objective[Point], minimum: Minimum[Point], curvatures: Floats | None = None
+) -> Floats:
     """Return the asymptotic covariance of the parameters, with those on the boundary held there.
 
-    It comes from the exact curvature, by differences of the slopes. Iterative equations have thousands of
-    levels, where the average information is as good, so they use that.
+    It comes from the mean of ``curvatures``, if they agree well enough, and else from differences of the
+    slopes. Iterative equations have thousands of levels, where the average information is as good.
     """
-    point, slopes, _ = minimum
-    chart = _Chart(objective.equations.z, point.position, slopes)
-    basis = chart.basis[:, chart.inside]
-    if objective.equations.exact:
-        changes = []
-        for step in _NUDGE * np.eye(len(chart.slope))[chart.inside]:
-            check_stopped()
-            nudged = objective.slopes(objective.at(chart.moved(step), point), curvature=False)
-            changes.append((nudged.slope - slopes.slope) / _NUDGE)
-        curvature = np.reshape(changes, basis.T.shape) @ basis
-    else:
-        curvature = basis.T @ slopes.curvature @ basis
-    eigenvalues, axes = np.linalg.eigh((curvature + curvature.T) / 2 + np.diag(chart.bend[chart.inside]))
-    # A flat direction of G is one that the design cannot show, and on which nothing else depends.
-    of_free = np.square(axes[len(axes) - len(point.position.free) :]).sum(axis=0) > 0.5
-    known = (eigenvalues > 1e-3) | of_free
-    root = basis @ axes[:, known] / np.sqrt(np.maximum(eigenvalues[known], 1e-12) / 2)
-    covariance: Floats = root @ root.T
-    return covariance
+    point, slopes, chart, _ = minimum
+    basis, bend = chart.basis[:, chart.inside], np.diag(chart.bend[chart.inside])
+
+    def root_of(curvature: Floats) -> Floats:
+        eigenvalues, axes = _eigen((curvature + curvature.T) / 2 + bend)
+        # A flat direction of G is one that the design cannot show, and on which nothing else depends.
+        of_free = np.square(axes[len(axes) - len(point.position.free) :]).sum(axis=0) > 0.5
+        known = (eigenvalues > 1e-3) | of_free
+        return np.asarray(basis @ axes[:, known] / np.sqrt(np.maximum(eigenvalues[known], 1e-12) / 2))
+
+    if not objective.equations.exact:
+        curvatures = slopes.curvature[np.newaxis]
+    if curvatures is not None:
+        root, count = root_of(basis.T @ curvatures.mean(axis=0) @ basis), len(curvatures)
+        # Each estimate's departure from the mean, as a share of the mean.
+        departures = root.T @ (curvatures - curvatures.mean(axis=0)) @ root / 2
+        if np.square(departures).sum(axis=(0, 1)).max(initial=0) <= count * (count - 1) * _PRECISION**2:
+            return root @ root.T
+    changes = []
+    for step in _NUDGE * np.eye(len(chart.slope))[chart.inside]:
+        check_stopped()
+        nudged = objective.slopes(objective.at(chart.moved(step), point), curvature=False)
+        changes.append((nudged.slope - slopes.slope) / _NUDGE)
+    root = root_of(np.reshape(changes, basis.T.shape) @ basis)
+    return root @ root.T

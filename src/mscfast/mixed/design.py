@@ -27,6 +27,7 @@ from mscfast.mixed.variables import numbers
 
 MAX_ANSWERS = 101
 MAX_PARAMETERS = 1_000
+_SHARES_EDITS = pd.__version__.startswith("2.")  # a later edit of the table would reach its columns here
 
 
 class Grouping(NamedTuple):
@@ -49,7 +50,7 @@ class Design(NamedTuple):
     """A model and its rows: all that a refit needs."""
 
     formula: Formula
-    table: pd.DataFrame  # the rows that are used
+    columns: "dict[str, pd.Series[Any]]"  # in the rows that are used
     n_dropped: int
     codings: dict[str, Coding]
     learnt: dict[Any, Any]  # what `scale` and the like took from the table
@@ -61,6 +62,16 @@ class Design(NamedTuple):
     triangle: Floats  # the model matrix is basis @ triangle
     groupings: list[Grouping]
     z: RandomMatrix | None
+
+    @property
+    def index(self) -> pd.Index:
+        """The labels of the rows that are used."""
+        return next(iter(self.columns.values())).index
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The columns, as a table."""
+        return pd.DataFrame(self.columns, copy=False)
 
     def matrix(self, products: Sequence[Product], frame: pd.DataFrame, contrast: str = "") -> ModelMatrix:
         """Build the columns of some terms for any rows, if need be with another contrast."""
@@ -83,26 +94,24 @@ def design_of(
     baselines: Mapping[str, object],
 ) -> Design:
     """Read the complete rows of a table, and refuse a model that they cannot show."""
-    response, learnt = formula.response, {}  # type: ignore[var-annotated]
-    if response in formula.predictors or set(response.columns) & set(formula.groupings):
+    response = formula.response
+    if response in (predictors := formula.predictors) or set(response.columns) & set(formula.groupings):
         raise InputError(f"The response {response.name} cannot also be a fixed effect or a random term.")
     if not formula.fixed:
         raise InputError("The model has no fixed effect: keep the intercept, or add a term.")
-    variables = [response, *formula.predictors]
+    variables = [response, *predictors]
     used = {name: column(frame, name) for name in formula.columns}
-    complete = ~np.any([pd.isna(values.array) for values in used.values()], axis=0)
+    complete = ~np.any([pd.isna(values.values) for values in used.values()], axis=0)
     if not complete.any():
         empty = "".join(f" {name} is empty." for name, values in used.items() if values.isna().all())
         raise InputError(f"No row has a value in every column of the model.{empty}")
     # As in R, `scale` and the like see every row.
-    values = {
-        part.name: part.values(frame, learnt) if part.tree else used[part.columns[0]] for part in variables
-    }
-    if complete.all():
-        table = frame[list(used)]
-    else:
-        table = frame.loc[complete, list(used)]
-        values = {name: part[complete] for name, part in values.items()}
+    learnt: dict[Any, Any] = {}
+    derived = {part.name: part.values(frame, learnt) for part in variables if part.tree}
+    n_rows = int(complete.sum())
+    if n_rows < len(frame) or _SHARES_EDITS:
+        used, derived = ({name: part[complete] for name, part in parts.items()} for parts in (used, derived))
+    values = {part.name: derived[part.name] if part.tree else used[part.columns[0]] for part in variables}
 
     outcome = values[response.name]
     if isinstance(outcome, pd.DataFrame):
@@ -111,7 +120,7 @@ def design_of(
     y = Coding(response.name, answers).encode(outcome) if ordered else numbers(outcome)
     codings = _codings(formula, values, contrasts, baselines)
     encoded = {name: coding.encode(values[name]) for name, coding in codings.items()}
-    matrix, labels, terms = model_matrix(formula.fixed, codings, encoded, len(table))
+    matrix, labels, terms = model_matrix(formula.fixed, codings, encoded, n_rows)
     basis, triangle = orthonormalise(matrix, labels)
     if len(set(labels)) < len(labels):
         twice = next(label for label in labels if labels.count(label) > 1)
@@ -122,11 +131,11 @@ def design_of(
         raise InputError(
             f"{response.name} is constant, or the fixed effects give it exactly: no variance is left."
         )
-    groupings, z = _random_part(formula.random, table, codings, encoded, basis)
+    groupings, z = _random_part(formula.random, used, codings, encoded, basis)
     return Design(
         formula=formula,
-        table=table,
-        n_dropped=len(frame) - len(table),
+        columns=used,
+        n_dropped=len(frame) - n_rows,
         codings=codings,
         learnt=learnt,
         y=y,
@@ -179,7 +188,7 @@ def _codings(
 
 def _random_part(
     random: Sequence[RandomTerm],
-    table: pd.DataFrame,
+    columns: "Mapping[str, pd.Series[Any]]",
     codings: Mapping[str, Coding],
     encoded: Mapping[str, Floats],
     basis: Floats,
@@ -187,14 +196,14 @@ def _random_part(
     together: dict[frozenset[str], list[RandomTerm]] = {}
     for term in random:
         together.setdefault(frozenset(term.columns), []).append(term)
-    coded = code_terms(table, [(first.grouping, first.columns) for first, *_ in together.values()])
+    coded = code_terms(columns, [(first.grouping, first.columns) for first, *_ in together.values()])
     groupings, parts = [], []
     for levels, terms in zip(coded, together.values(), strict=True):
         blocks = [term.effects for term in terms]
         if blocks == [((),)]:
             grouping, part = Grouping(levels, blocks, (1,), [INTERCEPT], np.eye(1)), Part(levels.codes)
         else:
-            matrices = [model_matrix(block, codings, encoded, len(table)) for block in blocks]
+            matrices = [model_matrix(block, codings, encoded, len(basis)) for block in blocks]
             grouping, part = _with_slopes(levels, blocks, matrices)
         few = len(levels.levels) <= basis.shape[1]
         if few and INTERCEPT in grouping.effects and _spanned(levels.codes, basis):

@@ -18,7 +18,7 @@ from mscfast.mixed.random_matrix import RandomMatrix
 class Equations:
     """What depends only on Z. It serves any response and any variances.
 
-    Call `factorise`, then `solve` and `log_determinant`, then `invert`, and last what reads the inverse.
+    Call `factorise`, then any of `solve`, `log_determinant` and `invert`, and last what reads the inverse.
     """
 
     exact = True
@@ -26,19 +26,19 @@ class Equations:
     def __init__(self, z: RandomMatrix, pattern: Pattern) -> None:
         self.z, self._pattern = z, pattern
         self._places = _core.fill_pattern.pair_places(pattern, z.columns)
-        self._values = np.empty(pattern.n_values)
         self._n_sparse = int(pattern.first[-1])
+        self._allocate()
 
     def for_another_thread(self) -> Self:
         """Return equations that share the pattern, but not the numbers."""
         other = copy.copy(self)
-        other._values = np.empty_like(self._values)
+        other._allocate()
         return other
 
-    @property
-    def _dense(self) -> Floats:
+    def _allocate(self) -> None:
+        self._values, self._inverse = np.empty((2, self._pattern.n_values))
         size = self.z.size - self._n_sparse
-        return self._values[len(self._values) - size**2 :].reshape(size, size).T
+        self._dense = self._values[len(self._values) - size**2 :].reshape(size, size).T
 
     def factorise(self, scale: Floats, weights: Floats | None = None) -> None:
         """Factorise the equations for this Λ and W."""
@@ -47,7 +47,7 @@ class Equations:
         self._values.fill(0)
         self._values[at] = 1
         _core.random_rows.assemble(
-            z.columns, z.bounds, z.values, scale, weights, self._places, at, self._values
+            z.columns, z.bounds, z.values, scale, z.reach, weights, self._places, at, self._values
         )
         self._logarithm = _core.elimination.factor(self._pattern, self._values)
         if self._dense.size:
@@ -71,37 +71,36 @@ class Equations:
             sides[self._n_sparse :] = lapack.dpotrs(self._dense, sides[self._n_sparse :], lower=1)[0]
 
     def invert(self) -> None:
-        """Compute the inverse where the pattern has entries. This uses up the factorisation."""
-        if self._dense.size:
-            lapack.dpotri(self._dense, lower=1, overwrite_c=1)
-        _core.elimination.invert(self._pattern, self._values)
-
-    def inverted(self) -> Self:
-        """Return a copy that holds the inverse, and keep the factorisation here."""
-        other = copy.copy(self)
-        other._values = self._values.copy()
-        other.invert()
-        return other
+        """Compute the inverse where the pattern has entries."""
+        np.copyto(self._inverse, self._values)
+        _core.elimination.invert(self._pattern, self._inverse)
 
     def level_covariances(self, part: int) -> Floats:
         """Return each level's own square of the inverse, for one part of Z: levels × effects × effects."""
         span = self.z.spans[part]
         diagonals = self._pattern.at[self.z.slices[part]].reshape(-1, span.stop - span.start)
         i, j = np.indices(diagonals.shape[1:] * 2)
-        squares: Floats = self._values[diagonals[:, np.minimum(i, j)] + np.abs(i - j)]
+        squares: Floats = self._inverse[diagonals[:, np.minimum(i, j)] + np.abs(i - j)]
         return squares
 
     def traces(self) -> Floats:
         """Return the sum over levels of their squares of I − A⁻¹, laid out as G is."""
         total = np.zeros((self.z.width, self.z.width))
-        for part, span in enumerate(self.z.spans):
-            total[span, span] = (np.eye(span.stop - span.start) - self.level_covariances(part)).sum(axis=0)
+        _core.level_blocks.traces(self.z.groupings, self.z.reach, self._pattern.at, self._inverse, total)
         return total
 
     def leverages(self) -> Floats:
         """Return the diagonal of Z Λ A⁻¹ Λᵀ Zᵀ."""
         z, result = self.z, np.empty(self.z.n_rows)
         _core.random_rows.leverages(
-            z.columns, z.bounds, z.values, self._scale, self._places, self._pattern.at, self._values, result
+            z.columns,
+            z.bounds,
+            z.values,
+            self._scale,
+            z.reach,
+            self._places,
+            self._pattern.at,
+            self._inverse,
+            result,
         )
         return result

@@ -26,6 +26,7 @@ from mscfast.mixed.terms import (
     Frame,
     as_frame,
     code_terms,
+    column,
     effects_of_rows,
     name_list,
     term_columns,
@@ -116,8 +117,10 @@ class MixedForestRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         names = list(frame.columns) if self.random is None else name_list(self.random)
         if not names:
             raise InputError("There is no random term. Use mscfast.forest.RandomForestRegressor for that.")
-        terms = code_terms(frame, [(name, term_columns(frame, name)) for name in names])
-        labels = [part for name in names for part in term_columns(frame, name)] if groups is None else []
+        groupings = [(name, term_columns(frame, name)) for name in names]
+        columns = {part: column(frame, part) for _, parts in groupings for part in parts}
+        terms = code_terms(columns, groupings)
+        labels = list(columns) if groups is None else []
         table = CodedTable(_without(X, labels), workers=thread_count(self.n_jobs))
         n = _same_rows(table.shape[0], frame)
         response = responses(y, np.arange(n), n)

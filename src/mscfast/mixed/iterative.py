@@ -79,13 +79,22 @@ class IterativeEquations(Equations):
         """Eliminate the sparse levels, and factorise each other level's own square."""
         super().factorise(scale, weights)
         self._probed: tuple[Floats, Floats, Floats] | None = None
+        # If one effect of one grouping is left, its Zᵀ W Z is diagonal, and needs no pass over the rows.
+        alone = self.z.bounds[self._n_eliminated] == self.z.width - 1
+        self._diagonal = (
+            self.z.overlap(np.ones((self.z.size, 1)), weights, self._n_eliminated) if alone else None
+        )
 
     def _crossed_times(self, crossed: Floats) -> Floats:
         """Return I + N times the columns of ``crossed``."""
         z, kernel = self.z, _core.elimination
         sides = self._padded(crossed)
         kernel.solve_up(self._pattern, self._values, sides, self._n_panels)
-        overlap = z.overlap(z.transformed(self._scale, sides), self._weights, self._n_eliminated)
+        effects = z.transformed(self._scale, sides)
+        if self._diagonal is None:
+            overlap = z.overlap(effects, self._weights, self._n_eliminated)
+        else:
+            overlap = self._diagonal * effects
         result = sides + z.transformed(self._scale.T, overlap)
         kernel.subtract_fill(self._pattern, self._values, self._n_panels, sides, result)
         kernel.solve_down(self._pattern, self._values, result, self._n_panels)
@@ -149,10 +158,15 @@ class IterativeEquations(Equations):
 
     def level_covariances(self, part: int) -> Floats:
         """Estimate each level's own square of the inverse."""
-        left, right = (list(self.z.by_level(sides))[part][1] for sides in (self._left, self._right_within))
+        left, right = (self.z.by_level(part, sides) for sides in (self._left, self._right_within))
         rest = np.einsum("lap,lbp->lab", left, right)
         squares: Floats = super().level_covariances(part) + (rest + rest.swapaxes(1, 2)) / 2
         return squares
+
+    def traces(self) -> Floats:
+        """Estimate the sum over levels of their squares of I − A⁻¹."""
+        rest = self.z.outer_sums(self._left, self._right_within)
+        return super().traces() - (rest + rest.T) / 2
 
     def leverages(self) -> Floats:
         """Estimate the diagonal of Z Λ A⁻¹ Λᵀ Zᵀ."""

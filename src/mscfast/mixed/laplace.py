@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mscfast.common.checks import Floats, Indices
-from mscfast.mixed.descent import Position, Slopes, parameter_covariance
+from mscfast.mixed.descent import Position, Slopes, descend, parameter_covariance, position_of
 from mscfast.mixed.equations import Equations
 from mscfast.mixed.links import Link, with_ends
-from mscfast.mixed.solution import TOLERANCE, Solution, Uncertainty, minimise, noise_of, predicted_effects
+from mscfast.mixed.solution import TOLERANCE, Solution, Uncertainty, noise_of, predicted_effects
 
 _MOST_STEPS = 100
 _MOST_HALVINGS = 30
@@ -126,14 +126,14 @@ class _Laplace:
         scale, unscale = point.position.scale, point.position.unscale
         scores = z.transformed(unscale, point.spherical)
         matrix, information = self._curvature(point, scores) if curvature else (np.empty(0), np.empty(0))
-        inverse = equations.inverted()
-        leverages = inverse.leverages()
+        equations.invert()
+        leverages = equations.leverages()
         of_upper, of_lower = (leverages * slopes for slopes in rows.weight_slopes)
         along_mode = equations.solve(z.transformed(scale.T, z.sums(-of_upper - of_lower)))
         by_row = z.times(z.transformed(scale, along_mode))
         of_upper += by_row * rows.score_slopes[0] - 2 * rows.upper[0]
         of_lower += by_row * rows.score_slopes[1] + 2 * rows.lower[0]
-        traces = inverse.traces() + z.outer_sums(along_mode, point.spherical)
+        traces = equations.traces() + z.outer_sums(along_mode, point.spherical)
         traces = (traces + traces.T) / 2
         pull = z.by_parameter(z.outer_sums(scores, scores))
         slope = [
@@ -209,8 +209,9 @@ def maximise_ordinal(
         effects, random_part = np.empty(0), np.zeros(len(basis))
     else:
         objective = _Laplace(equations, scaled, answers, link)
-        minimum = minimise(objective, start, free, tolerance)
-        (position, deviance, spherical, _), slopes, converged = minimum
+        small = position_of(equations.z, np.eye(equations.z.width) * 0.4 / equations.z.width, free)
+        minimum = descend(objective, start or small, tolerance)
+        (position, deviance, spherical, _), slopes, _, converged = minimum
         covariance = (
             parameter_covariance(objective, minimum) if tests else 2 * np.linalg.pinv(slopes.curvature)
         )

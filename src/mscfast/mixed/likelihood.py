@@ -14,14 +14,14 @@ import numpy as np
 from scipy.linalg import lapack
 
 from mscfast.common.checks import Floats
-from mscfast.mixed.descent import Position, Slopes, parameter_covariance
+from mscfast.mixed.descent import Position, Slopes, descend, parameter_covariance, position_of
 from mscfast.mixed.equations import Equations
+from mscfast.mixed.information import expected_information
 from mscfast.mixed.solution import (
     NOWHERE,
     TOLERANCE,
     Solution,
     Uncertainty,
-    minimise,
     noise_of,
     predicted_effects,
 )
@@ -44,6 +44,15 @@ class _Profile:
         self.equations, self.basis, self.y, self.reml = equations, basis, y, reml
         self.df = len(y) - reml * basis.shape[1]
         self.sums = np.column_stack([equations.z.sums(basis), equations.z.sums(y)])
+
+    def guess(self) -> Position:
+        """Estimate each variance roughly, from how alike the rows of a level are."""
+        z, total = self.equations.z, float(self.y @ self.y)
+        alike = z.outer_sums(self.sums[:, -1], self.sums[:, -1]).diagonal() - total
+        shares = np.clip(alike / np.maximum(z.mates, 1) * len(self.y) / total, z.rarity / 10, 1)
+        return position_of(
+            z, np.diag(shares / (1 - shares.sum() if shares.sum() < 0.9 else shares.sum() / 4)), np.empty(0)
+        )
 
     def at(self, position: Position, near: _Point | None = None) -> _Point:
         z, scale = self.equations.z, position.scale
@@ -87,14 +96,20 @@ class _Profile:
             traces -= z.outer_sums(point.solved_basis, point.solved_basis)
         return Slopes(z.by_parameter(unscale @ traces @ unscale.T) - pull, pull, profiled, information)
 
+    def exact_curvatures(self, point: _Point, slopes: Slopes) -> Floats:
+        """Return the deviance's second derivatives, in one matrix if it is exact, or else in several estimates."""
+        fixed = point.solved_basis[:, : self.reml * len(point.root)]
+        expected = expected_information(self.equations, point.position, fixed)
+        return slopes.curvature + slopes.information - expected
+
     def covariance_slopes(self, point: _Point) -> Floats:
         """Return the slope of the inverse of Xᵀ H⁻¹ X along each parameter."""
         z = self.equations.z
         weights = z.transformed(point.position.unscale, point.solved_basis @ point.root)
         of_effect = {
-            span.start + effect: levels[:, effect]
-            for span, levels in z.by_level(weights)
-            for effect in range(levels.shape[1])
+            span.start + effect: levels
+            for part, span in enumerate(z.spans)
+            for effect, levels in enumerate(z.by_level(part, weights).swapaxes(0, 1))
         }
         halves = [of_effect[i].T @ of_effect[j] / (1 + (i == j)) for i, j in zip(*z.pairs, strict=True)]
         return np.array([half + half.T for half in halves])
@@ -116,7 +131,7 @@ def maximise(
     """
     ordinary = basis.T @ y
     profile = _Profile(equations, basis, y - basis @ ordinary, reml)
-    minimum = minimise(profile, start, np.empty(0), tolerance)
+    minimum = descend(profile, start or profile.guess(), tolerance)
     point, variance = minimum.point, minimum.point.squares / profile.df
     effects = predicted_effects(equations, point.position, point.spherical)
     solution = Solution(
@@ -132,7 +147,9 @@ def maximise(
     )
     if not tests:
         return solution
-    covariance, log_slopes = parameter_covariance(profile, minimum), -minimum.slopes.pull / profile.df
+    curvatures = profile.exact_curvatures(point, minimum.slopes) if equations.exact else None
+    covariance = parameter_covariance(profile, minimum, curvatures)
+    log_slopes = -minimum.slopes.pull / profile.df
     slopes = variance * profile.covariance_slopes(point) + np.multiply.outer(log_slopes, solution.covariance)
     return solution._replace(
         uncertainty=Uncertainty(covariance, log_slopes, slopes, profile.df),

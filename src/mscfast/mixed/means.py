@@ -29,7 +29,7 @@ def factor_levels(design: Design) -> dict[str, list[Any] | None]:
             if levels is not None:
                 found[name] = list(levels)
             elif name not in found:
-                values = design.table[name]
+                values = design.columns[name]
                 found[name] = list(ordered_levels(values)) if values.nunique() <= 2 else None
     return found
 
@@ -44,7 +44,7 @@ def _weights(fit: Fit, shown: list[str], at: Mapping[str, Any], slope: str | Non
             )
     if not shown or len(set(shown)) < len(shown):
         raise InputError("Name at least one column for the means, and each only once.")
-    values = {name: own or [numbers(design.table[name]).mean()] for name, own in levels.items()}
+    values = {name: own or [numbers(design.columns[name]).mean()] for name, own in levels.items()}
     values |= {
         name: list(given) if pd.api.types.is_list_like(given) else [given] for name, given in at.items()
     }
@@ -82,7 +82,7 @@ def _at_grid(design: Design, grid: pd.DataFrame, slope: str | None) -> Floats:
     """Return the model matrix at these rows, or its slope along one column."""
     if slope is None:
         return design.matrix(design.formula.fixed, grid).values
-    step, sides = 1e-5 * numbers(design.table[slope]).std(), []
+    step, sides = 1e-5 * numbers(design.columns[slope]).std(), []
     for sign in 1, -1:
         moved = grid.copy()
         moved[slope] = numbers(grid[slope]) + sign * step

@@ -112,7 +112,7 @@ class MixedModel(Plotted, Worded):
     def fitted(self) -> "pd.Series[float]":
         """The prediction for each row that was used, with its random effects."""
         values = self._fit.fixed_part + self._fit.solution.random_part - self._fit.hidden_intercept
-        return pd.Series(values, self._fit.design.table.index, name="fitted")
+        return pd.Series(values, self._fit.design.index, name="fitted")
 
     @property
     def residuals(self) -> "pd.Series[float]":
@@ -344,7 +344,7 @@ class MixedModel(Plotted, Worded):
         values = np.column_stack(draws)
         if design.answers is not None:
             values = design.answers.to_numpy()[values.astype(np.intp)]
-        return pd.DataFrame(values, design.table.index).add_prefix("simulated_")
+        return pd.DataFrame(values, design.index).add_prefix("simulated_")
 
     def to_frame(self) -> pd.DataFrame:
         """Return `fixed`."""

@@ -5,7 +5,7 @@ say, and two slopes) with the same covariance, so one small block-diagonal matri
 effect of each grouping, describes them all. The parameters are the entries of its blocks.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -35,8 +35,9 @@ class RandomMatrix:
         The blocks of G.
     pairs : tuple of arrays
         The row and the column in G of each parameter. The variances come first.
-    rarity : array
-        For each row of G, the levels of its grouping divided by the rows of data.
+    n_levels, rarity, mates : array
+        For each row of G: its grouping's levels, these divided by the rows of data, and the ordered pairs of
+        rows that share one.
     """
 
     def __init__(self, parts: Sequence[Part]) -> None:
@@ -65,39 +66,48 @@ class RandomMatrix:
             self.size = stop
         self.first = np.concatenate([*firsts, [self.size]])  # the first column of each level, and the end
         self.n_levels = np.repeat([len(counts[k]) for k in self.order], np.diff(self.bounds))
+        self.mates = (
+            np.repeat([counts[k] @ counts[k] for k in self.order], np.diff(self.bounds)) - self.n_rows
+        )
         self.rarity = self.n_levels / self.n_rows
         below = [(i, j) for b in self.blocks for i in range(b.start, b.stop) for j in range(b.start, i)]
-        self.pairs = tuple(np.array([*((i, i) for i in range(self.width)), *below]).T)
+        self.pairs = tuple(np.array([*((i, i) for i in range(self.width)), *below], np.intp).T.copy())
+        self.correlated = bool(below)
+        # As the kernels read them: each row of G's block, and each grouping's rows of G and columns of Z.
+        self.reach = np.array(
+            [(b.start, b.stop) for b in self.blocks for _ in range(b.start, b.stop)], np.intp
+        )
+        ranges = zip(self.spans, self.slices, strict=True)
+        self.groupings = np.array([(a.start, a.stop, b.start, b.stop) for a, b in ranges], np.intp)
 
-    def by_level(self, array: Floats) -> Iterator[tuple[slice, Floats]]:
-        """Yield each grouping's rows of G, and a view of its rows of ``array`` as levels × effects × rest."""
-        for span, columns in zip(self.spans, self.slices, strict=True):
-            yield span, array[columns].reshape(self.n_levels[span.start], span.stop - span.start, -1)
+    def by_level(self, part: int, array: Floats) -> Floats:
+        """Return a view of one part's rows of ``array`` as levels × effects × rest."""
+        span = self.spans[part]
+        return array[self.slices[part]].reshape(self.n_levels[span.start], span.stop - span.start, -1)
 
     def of_part(self, part: int, array: Floats) -> Floats:
-        """Return one part's rows of ``array`` as levels × effects × rest, with the levels as they were coded."""
-        return list(self.by_level(array))[part][1][self.ranks[part]]
+        """Return `by_level`, with the levels in the order of their codes."""
+        return self.by_level(part, array)[self.ranks[part]]
 
     def transformed(self, matrix: Floats, array: Floats) -> Floats:
         """Multiply each level's rows of ``array`` by its block of a matrix that is laid out as G is."""
-        result = np.empty(array.shape)
-        for (span, source), (_, target) in zip(self.by_level(array), self.by_level(result), strict=True):
-            multiply = np.multiply if source.shape[1] == 1 else np.matmul
-            multiply(matrix[span, span], source, out=target)
-        return result
+        source = self._matrix(array)
+        result = np.empty(source.shape)
+        _core.level_blocks.transform(self.groupings, self.reach, matrix, source, result)
+        return result.reshape(array.shape)
 
     def outer_sums(self, left: Floats, right: Floats) -> Floats:
         """Sum the outer products of each level's rows of two arrays, into a matrix laid out as G is."""
         total = np.zeros((self.width, self.width))
-        for (span, one), (_, other) in zip(self.by_level(left), self.by_level(right), strict=True):
-            width = one.shape[1]
-            total[span, span] = one.swapaxes(0, 1).reshape(width, -1) @ other.swapaxes(1, 2).reshape(
-                -1, width
-            )
+        _core.level_blocks.outer_sums(
+            self.groupings, self.reach, self._matrix(left), self._matrix(right), total
+        )
         return total
 
     def by_parameter(self, matrix: Floats) -> Floats:
         """Turn the slopes along each entry of G into slopes along each parameter."""
+        if not self.correlated:
+            return matrix.diagonal(0, -2, -1)
         rows, columns = self.pairs
         slopes: Floats = matrix[..., rows, columns] + matrix[..., columns, rows] * (rows != columns)
         return slopes
@@ -110,17 +120,13 @@ class RandomMatrix:
 
     def directions(self, scores: Floats) -> Floats:
         """Return, in a column for each parameter, the derivative of G times each level's scores."""
-        rows, columns = self.pairs
-        result = np.zeros((self.size, len(rows)))
-        for (span, source), (_, target) in zip(self.by_level(scores), self.by_level(result), strict=True):
-            own = np.flatnonzero((span.start <= rows) & (rows < span.stop))
-            i, j = rows[own] - span.start, columns[own] - span.start
-            target[:, i, own], target[:, j, own] = source[:, j, 0], source[:, i, 0]
+        result = np.zeros((self.size, len(self.pairs[0])))
+        _core.level_blocks.directions(self.groupings, self.pairs[0], self.pairs[1], scores, result)
         return result
 
     def times(self, effects: Floats) -> Floats:
         """Return Z times a vector, or times each column of a matrix."""
-        sides = np.ascontiguousarray(effects).reshape(self.size, -1)
+        sides = self._matrix(effects)
         result = np.zeros((self.n_rows, sides.shape[1]))
         _core.random_rows.times(self.columns, self.bounds, self.values, sides, result)
         return result.reshape(self.n_rows, *effects.shape[1:])
@@ -145,6 +151,9 @@ class RandomMatrix:
                 by_row *= weights[rows, np.newaxis]
             _core.random_rows.sums(columns, bounds, values, by_row, result)
         return result
+
+    def _matrix(self, array: Floats) -> Floats:
+        return np.ascontiguousarray(array).reshape(self.size, -1)
 
     def _chunks(self, width: int) -> list[slice]:
         step = max(_CHUNK // width, 1)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mscfast.common.checks import Floats
-from mscfast.mixed.descent import Minimum, Objective, Point, Position, descend, position_of
+from mscfast.mixed.descent import Position
 from mscfast.mixed.equations import Equations
 from mscfast.mixed.iterative import IterativeEquations
 
-TOLERANCE = 1e-9  # on the deviance
+TOLERANCE = 1e-8  # on the deviance
 NOWHERE = Position(np.empty((0, 0)), np.empty(0), np.empty(0))
 
 
@@ -43,17 +43,6 @@ class Solution(NamedTuple):
     converged: bool
     uncertainty: Uncertainty | None = None
     noise: Noise | None = None
-
-
-def minimise(
-    objective: Objective[Point], start: Position | None, free: Floats, tolerance: float
-) -> Minimum[Point]:
-    """Descend from ``start``, or else from small variances and the given free parameters."""
-    z = objective.equations.z
-    if start is not None:
-        return descend(objective, start, tolerance)
-    widths = np.repeat(np.diff(z.bounds), np.diff(z.bounds))
-    return descend(objective, position_of(z, np.diag(0.2 / widths), free), tolerance)
 
 
 def predicted_effects(equations: Equations, position: Position, spherical: Floats) -> Floats:

@@ -55,17 +55,19 @@ def term_columns(frame: pd.DataFrame, term: str) -> list[str]:
     return [term] if term in frame.columns else [part.strip() for part in str(term).split(":")]
 
 
-def code_terms(frame: pd.DataFrame, groupings: Sequence[tuple[str, Sequence[str]]]) -> list[Term]:
-    """Code the levels of each grouping, given by its name and columns, and refuse those that show no variance."""
+def code_terms(
+    columns: "Mapping[str, pd.Series[Any]]", groupings: Sequence[tuple[str, Sequence[str]]]
+) -> list[Term]:
+    """Code the levels of groupings, given by their names and columns, and refuse any that show no variance."""
     if any(name == RESIDUAL for name, _ in groupings):
         raise InputError(f"A random term cannot be named {RESIDUAL!r}: rename that column.")
     used = dict.fromkeys(part for _, parts in groupings for part in parts)
-    coded = {part: _code_column(frame, part) for part in used}
+    coded = {part: _code_column(columns[part], part) for part in used}
     terms = [_interaction(name, [coded[part] for part in parts]) for name, parts in groupings]
     for term in terms:
         if len(term.levels) < 2:
             raise InputError(f"The random term {term.name} has only one level, so it has no variance.")
-        if len(term.levels) == len(frame):
+        if len(term.levels) == len(term.codes):
             raise InputError(
                 f"Every row has its own level of {term.name}, so it cannot be told from the residual."
             )
@@ -75,11 +77,12 @@ def code_terms(frame: pd.DataFrame, groupings: Sequence[tuple[str, Sequence[str]
     return terms
 
 
-def _code_column(frame: pd.DataFrame, name: str) -> Term:
-    codes, levels = pd.factorize(column(frame, name))
+def _code_column(values: "pd.Series[Any]", name: str) -> Term:
+    codes, levels = pd.factorize(values)
     if (codes < 0).any():
-        raise InputError(f"{name} has no label in row {frame.index[codes < 0][0]}.")
-    return Term(name, codes, levels.rename(name))
+        raise InputError(f"{name} has no label in row {values.index[codes < 0][0]}.")
+    levels.name = name
+    return Term(name, codes, levels)
 
 
 def _interaction(name: str, parts: Sequence[Term]) -> Term:

@@ -37,7 +37,9 @@ _LONGEST = 500  # characters of one expression
 
 def numbers(values: "pd.Series[Any]") -> Floats:
     """Return a column as numbers, which must be finite or missing."""
-    array = float_array(f"The column {values.name!r}", values)
+    stored = values.values
+    simple = isinstance(stored, np.ndarray) and stored.dtype.kind in "fiu"
+    array = np.asarray(stored, np.float64) if simple else float_array(f"The column {values.name!r}", values)
     if np.isinf(array).any():
         raise InputError(f"{values.name} is infinite in row {values.index[np.isinf(array)][0]}.")
     return array
