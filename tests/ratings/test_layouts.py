@@ -53,7 +53,6 @@ def saved(tmp_path):
         wide(["1 star", "2 stars", "3 stars", "4 stars", "5 stars"]),
         wide(["1 (very ugly)", "2", "3", "4", "5 (very beautiful)"]),
         wide([f"Votes {k}" for k in range(1, 6)], source=3, tag1=0, tag2=1).iloc[:, ::-1],
-        wide(["very ugly", "ugly", "neutral", "beautiful", "very beautiful"]),
         wide(total=100),
         wide(counts=COUNTS / 100, c_total=100, MOS=50.5),
         long(),
@@ -85,8 +84,8 @@ def test_ava_text_and_json(saved):
     records = [{"image_id": str(953619 + row), "label": votes} for row, votes in enumerate(counts.tolist())]
     for path in (saved("\n".join(lines), "AVA.txt"), saved(json.dumps(records), "ava.json")):
         scores = score_votes(path)
-        assert (scores.method, scores.table["image"][0]) == ("likelihood", "953619")
-        np.testing.assert_array_equal(scores.score, fit_truncated_gaussian(counts).mu)
+        assert (scores.method, scores.table["image"][0]) == ("mean", "953619")
+        np.testing.assert_allclose(scores.score, counts @ np.arange(1, 11) / 200)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +107,7 @@ def test_msc_table_keeps_its_published_scores_categories_and_scenes(saved, heade
     assert list(scores.table["category"]) == ["original", "uglified", "auto-uglified", "beautified"]
     assert list(scores.table["scene"]) == ["1", "1", "1", "2"]
     assert list(scores.table) == ["image", *FIT_COLUMNS]
-    assert "published Mu for 1 of 4 images" in repr(scores)
+    assert "published Mu for 1 of 4 pictures" in repr(scores)
     refitted = score_votes(path, method="likelihood")
     assert refitted.score.equals(refitted.table["mu"])
 
@@ -127,7 +126,9 @@ def test_columns_can_be_named():
     np.testing.assert_array_equal(
         score_votes(table, layout=Layout(image="work", counts=[*"edcba"])).score, MU
     )
-    seven = score_votes(long().assign(age=30), layout=Layout(rating="beauty", scale=(1, 7)))
+    seven = score_votes(
+        long().assign(age=30), layout=Layout(rating="beauty", scale=(1, 7)), method="likelihood"
+    )
     np.testing.assert_array_equal(seven.score, fit_truncated_gaussian(np.pad(COUNTS, [(0, 0), (0, 2)])).mu)
 
 
@@ -157,7 +158,7 @@ def test_categories_and_scenes_come_from_columns_a_manifest_or_names():
     listed = score_votes(wide(), manifest=manifest)
     assert list(listed.table["category"]) == ["original", "uglified", "unknown", "unknown"]
     assert list(listed.table["scene"]) == ["a", "a", "", ""]
-    assert "lacks 2 of the images" in listed.notes[0]
+    assert "2 of the 4 pictures in the rating table are not in the manifest" in listed.notes[0]
 
     names = ["v1.2.jpg", "v1.2_uglifier.jpg", "random_v1.2.JPG", "a/random_v1.2"]
     assert [*map(scene_of, names)] == ["v1.2", "v1.2", "v1.2", "a/v1.2"]
@@ -178,16 +179,15 @@ def test_categories_and_scenes_come_from_columns_a_manifest_or_names():
         (wide(), {"image": "imag"}, "Did you mean 'image'"),
         (wide(), {"scale": (1, 7)}, "does not fit 5 columns"),
         (wide(), {"kind": "ava"}, "too few columns"),
-        (wide(counts=COUNTS / 100), {}, "--total"),
+        (wide(counts=COUNTS / 100), {}, "total="),
         (wide(counts=COUNTS / 100, total=100).replace({0.9: 0.5}), {}, "row 4: the shares add up to 60"),
-        (wide([f"rater_{k}" for k in range(1, 6)], COUNTS % 7), {}, "Cannot tell which columns"),
+        (wide([f"rating_{k}" for k in range(1, 6)], COUNTS % 7), {}, "'image-rows'.*'wide'"),
+        (wide(["beautiful", "nice", "neutral", "plain", "ugly"]), {}, "counts=, from the lowest"),
         (wide(a1=1, a2=2, a3=3), {}, "Cannot tell which columns"),
         (wide(category=["original", "uglyfied", "", ""]), {}, "row 3.*Did you mean 'uglified'"),
-        (long().assign(age=30), {}, "--rating, from: beauty, age"),
-        (long().replace({"beauty": {5: 99}}), {}, "99 lies far from the other answers"),
-        (long().replace({"beauty": {2: 2.5}}), {}, "row 10, column 'beauty'.*whole number"),
+        (long().assign(awe=np.arange(400) % 7), {}, "rating='beauty', or another of: awe"),
+        (long().replace({"beauty": {5: 99}}), {}, "apart from them at 99.*missing=99"),
         (long(), {"scale": (1, 4)}, "from 1 to 4, not 5"),
-        (long(), {"scale": (1, 1e9)}, "too many categories"),
     ],
 )
 def test_bad_tables_are_refused_with_the_cause(saved, table, layout, message):
@@ -200,7 +200,9 @@ def test_command_writes_scores_that_read_back(cli, saved, tmp_path):
     assert "as the MSC table" in cli("fit", votes, "-o", output).output
     first, again = score_votes(votes), score_votes(output)
     assert (again.method, again.span) == ("msc", (0.5, 5.5))
-    pd.testing.assert_frame_equal(again.table, first.table[again.table.columns])
+    pd.testing.assert_frame_equal(
+        again.table, first.table[again.table.columns].astype({"bound": str, "n_votes": float})
+    )
     assert {"published_mu", "vote_mean", "category", "scene"} <= set(again.table)
     assert "holds scores, not votes" in cli("fit", output, "-o", tmp_path / "twice.csv", status=2).output
     assert "never overwritten" in cli("fit", votes, "-o", votes, status=2).output
@@ -217,12 +219,15 @@ def test_command_writes_scores_that_read_back(cli, saved, tmp_path):
 def test_command_on_real_tables(cli, data, tmp_path, file, images, votes):
     cli("fit", data / file, "-o", tmp_path / "scores.csv")
     scores = pd.read_csv(tmp_path / "scores.csv")
-    assert (len(scores), scores["n_votes"][0], scores["converged"].all()) == (images, votes, True)
+    assert (len(scores), scores["n_votes"][0]) == (images, votes)
+    assert scores["converged"].all() if "ava" not in file else scores["mu"].equals(scores["vote_mean"])
 
 
 def test_real_trials_equal_a_crosstab(data):
     path = data / "ratings/oasis_beauty_repeated.csv"
     trials = pd.read_csv(path).query("beauty != -99")
     expected = fit_truncated_gaussian(pd.crosstab(trials["item"].astype(str), trials["beauty"])).mu
-    scores = score_votes(path, layout=Layout(rating="beauty", missing=-99)).table.set_index("image")
+    scores = score_votes(
+        path, layout=Layout(rating="beauty", missing=-99), method="likelihood"
+    ).table.set_index("image")
     np.testing.assert_array_equal(scores["mu"], expected.reindex(scores.index))

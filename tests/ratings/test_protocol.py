@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.simulations.rater_screen import removed_shares, simulated_trials
 from mscfast import InputError
-from mscfast.ratings import Protocol, score_votes, screen_raters
+from mscfast.ratings import Protocol, read_trials, score_votes, screen_raters
 
 TRIALS = pd.DataFrame(
     [
@@ -52,7 +52,7 @@ def test_each_step_reports_what_it_removed(cli, tmp_path):
     ("table", "message"),
     [
         (TRIALS, "No rating.*too few ratings"),
-        (TRIALS.drop(columns="rater"), "--rater"),
+        (TRIALS.drop(columns="rater"), "rater="),
         (pd.DataFrame({"image": ["a"], "c1": 1, "c2": 2, "c3": 3}), "a row for each trial"),
     ],
 )
@@ -67,7 +67,9 @@ def test_screen_keeps_honest_raters_and_finds_the_others():
     assert shares["honest"] < 0.025
     assert shares["random"] > 0.9
     assert shares["constant"] == 1
-    kept, removed = Protocol(screen=True).apply(trials)
+    kept = read_trials(trials, screen=True)
+    removed = kept.removed
+    assert len(kept.excluded) == removed["ratings"].sum()
     assert set(removed["step"]) == {"constant rater", "random rater"}
     assert len(kept) + removed["ratings"].sum() == len(trials)
 
@@ -88,3 +90,58 @@ def test_too_few_ratings_are_not_judged(trials):
     assert list(screen_raters(["a"] * trials, range(trials), [3] * trials)["verdict"]) == ["not judged"] * (
         trials > 0
     )
+
+
+def session(**columns):
+    """Three raters, each with four pictures."""
+    rater, image = np.divmod(np.arange(12), 4)
+    rows = {"rater": np.array([*"abc"])[rater], "image": [f"{k}.jpg" for k in image], "rating": image + 1}
+    return pd.DataFrame(rows | columns)
+
+
+def steps(trials):
+    return [tuple(row) for row in trials.removed.to_numpy()]
+
+
+def test_trials_are_dropped_by_their_response_time():
+    table = session(RT=[100, 900, 900, 900, 900, 9000, 900, np.nan, 200, 900, 900, 900])
+    trials = read_trials(table, min_rt=200, max_rt=5000)
+    assert steps(trials) == [("too fast", "a", 1, False), ("too slow", "b", 1, False)]
+    assert "Removed as 'too fast': 0 of the trials." in read_trials(table, min_rt=0.2).notes
+    with pytest.raises(InputError, match=r"response times.*rt="):
+        read_trials(session(), min_rt=200)
+
+
+def test_a_rater_who_fails_a_check_in_a_column_is_dropped():
+    trials = read_trials(
+        session(attentive=np.repeat(["TRUE", "FALSE", ""], 4)), attention_passed="attentive=true"
+    )
+    assert steps(trials) == [("failed attention check", "b", 4, True)]
+
+
+@pytest.mark.parametrize(("allowed", "kept"), [(0, ["a"]), (1, ["a", "b"])])
+def test_catch_trials_are_no_ratings_and_their_failures_are_counted(allowed, kept):
+    checks = pd.DataFrame({"rater": [*"aabbcc"], "image": "catch.png", "rating": [3, 3, 3, 1, 2, None]})
+    trials = read_trials(
+        pd.concat([session(), checks]),
+        attention_trials="image=catch.png",
+        attention_passed="rating=3",
+        attention_failures=allowed,
+    )
+    assert trials.table["rater"].unique().tolist() == kept
+    assert "catch.png" not in trials.labels.index
+
+
+def test_trial_numbers_that_restart_are_ordered_by_block():
+    table = session(block=[1, 1, 2, 2] * 3, trial=[1, 2] * 6)
+    shuffled = table.sample(frac=1, random_state=0)
+    assert set(read_trials(shuffled, drop_first=2).table["image"]) == {"2.jpg", "3.jpg"}
+    for unclear in (shuffled.drop(columns="block"), table.assign(block=[2, 2, 1, 1] * 3)):
+        assert len(read_trials(unclear)) == 12
+        with pytest.raises(InputError, match="order of the trials is unclear"):
+            read_trials(unclear, drop_first=2)
+    assert set(read_trials(unclear, drop_first=2, order="rows").table["image"]) == {"2.jpg", "3.jpg"}
+    assert set(read_trials(unclear, drop_first=2, order=["block", "trial"]).table["image"]) == {
+        "0.jpg",
+        "1.jpg",
+    }

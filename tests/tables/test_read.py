@@ -4,6 +4,7 @@ import re
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 
 from mscfast import InputError
@@ -140,3 +141,78 @@ def test_a_workbook_with_two_tables_is_ambiguous(tmp_path):
 def test_damaged_files_are_named(tmp_path, name):
     with pytest.raises(InputError, match=name):
         read(tmp_path, "rubbish", name)
+
+
+def test_compressed_spss_and_open_document_files_give_the_clean_table(tmp_path):
+    frame = pd.DataFrame({"image": IDS, "n_votes": VOTES, "score": SCORES})
+    frame.to_csv(tmp_path / "t.csv.gz", index=False)
+    frame.to_excel(tmp_path / "t.ods", index=False)
+    pyreadstat.write_sav(frame, tmp_path / "t.sav")
+    for path in tmp_path.iterdir():
+        assert_clean(read_table(path))
+
+
+@pytest.mark.parametrize(
+    ("mark", "given"), [("=", None), ("~", None), ("::", "::"), ("¦", "¦"), ("\t", "tab")]
+)
+def test_any_delimiter_is_read(tmp_path, mark, given):
+    (tmp_path / "t.txt").write_text(f"image{mark}n\na.jpg{mark}1\nb.jpg{mark}2\n", encoding="utf-8")
+    assert read_table(tmp_path / "t.txt", delimiter=given).numbers("n").tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("mark", [" ", "\t", ","])
+def test_row_names_of_r_have_no_header_cell(tmp_path, mark):
+    table = read(tmp_path, '"image" "n"\n"7" "a.jpg" 3\n"9" "b.jpg" 4\n'.replace(" ", mark))
+    assert (table.text("image").tolist(), table.numbers("n").tolist()) == (["a.jpg", "b.jpg"], [3, 4])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        'a.jpg,"odd,1\nb.jpg,ok,2\nc.jpg,the 12" one,3\nd.jpg,ok,4',
+        'a.jpg,"odd,1\nb.jpg,12",2\nc.jpg,ok,3',
+        '"a.jpg,ok,1\nb.jpg,ok,2\nc.jpg",ok,3\nd.jpg,ok,4',
+    ],
+)
+def test_a_stray_quote_is_named_by_its_row(tmp_path, rows):
+    with pytest.raises(InputError, match=r"row 3: a stray"):
+        read(tmp_path, f"image,comment,n\nz.jpg,ok,0\n{rows}\n")
+
+
+def test_a_cell_may_hold_lines_of_prose(tmp_path):
+    table = read(tmp_path, 'image,comment,n\na.jpg,"Nice.\nWarm, soft, calm\nand, well, dull",1\nb.jpg,,2\n')
+    assert table.numbers("n").tolist() == [1, 2]
+
+
+def workbook(path, **cells):
+    book = openpyxl.Workbook()
+    for row in (["image", "n"], ["a", 1], ["b", 2]):
+        book.active.append(row)
+    for place, value in cells.items():
+        book.active[place] = value
+    book.active["XFD900"].font = openpyxl.styles.Font(bold=True)
+    book.create_sheet("notes")["A1"] = "Collected in May"
+    book.save(path)
+    return path
+
+
+def test_a_workbooks_traps_are_named(tmp_path):
+    assert read_table(workbook(tmp_path / "t.xlsx"), sheet="sheet").numbers("n").tolist() == [1, 2]
+    with pytest.raises(InputError, match="row 3, column B: the formula has no stored value"):
+        read_table(workbook(tmp_path / "t.xlsx", B3="=1+1"))
+    with pytest.raises(InputError, match=r"column XFD.*limit"):
+        read_table(workbook(tmp_path / "t.xlsx", XFD1000000=1))
+    with pytest.raises(InputError, match=r"no sheet 'note'.*'notes'"):
+        read_table(workbook(tmp_path / "t.xlsx"), sheet="note")
+
+
+@pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}])
+def test_a_long_table_is_read_to_the_bit_and_a_late_slip_is_named(tmp_path, options):
+    frame = pd.DataFrame(
+        {"image": [f"{k:04}" for k in range(300)], "x": np.random.default_rng(0).normal(size=300)}
+    )
+    text = frame.to_csv(index=False, **options)
+    table = read(tmp_path, text)
+    assert (table.text("image").tolist(), table.numbers("x").tolist()) == (*frame.T.to_numpy().tolist(),)
+    with pytest.raises(InputError, match="row 302, column 'x': 'oops'"):
+        read(tmp_path, text + f"0300{options.get('sep', ',')}oops\n").numbers("x")

@@ -28,7 +28,7 @@ def test_a_table_reads_back_bit_for_bit(tmp_path, frame, suffix):
     assert table.text("image").tolist() == NAMES
     np.testing.assert_array_equal(table.numbers("=value"), frame["=value"])
     record = json.loads((tmp_path / f"t{suffix}.json").read_text())
-    assert (record["format_version"], record["seed"]) == (1, 1)
+    assert (record["format_version"], record["seed"]) == (2, 1)
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
@@ -50,3 +50,26 @@ def test_no_cell_is_a_formula(tmp_path, frame):
 def test_an_unknown_suffix_is_refused(tmp_path, frame):
     with pytest.raises(InputError, match=r"\.csv, \.tsv"):
         write_table(frame, tmp_path / "t.doc")
+
+
+def test_only_an_unchanged_table_of_the_same_kind_is_replaced(tmp_path, frame):
+    path = tmp_path / "t.csv"
+    for rows in (3, 2):
+        write_table(frame[:rows], path, kind="scores")
+    with pytest.raises(InputError, match="holds scores, not qips"):
+        write_table(frame, path, kind="qips")
+    assert len(read_table(path)) == 2
+    path.write_text("image,my notes\na,good\n")
+    with pytest.raises(InputError, match="changed since"):
+        write_table(frame, path, kind="scores")
+    (tmp_path / "t.csv.json").unlink()
+    with pytest.raises(InputError, match="no record"):
+        write_table(frame, path, kind="scores")
+    assert path.read_text() == "image,my notes\na,good\n"
+
+
+def test_anothers_file_is_not_replaced_by_a_tables_settings(tmp_path, frame):
+    (tmp_path / "t.csv.json").write_text("[1]")
+    with pytest.raises(InputError, match="in the way"):
+        write_table(frame, tmp_path / "t.csv")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["[1]"]

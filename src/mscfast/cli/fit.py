@@ -39,8 +39,8 @@ def command(votes: tuple[Path, ...], output: Path, workers: int | None, **option
     scores = score_votes(votes, workers=workers, **take_reading(options))
     if scores.layout.kind == "scores":
         raise InputError(
-            f"{scores.name} holds scores, not votes: `mscfast validate` takes it as it is. If each row is one "
-            f"rating, give {spelled('rating', scores.layout.score)}."
+            f"{scores.name} holds scores, not votes: `mscfast validate` takes it as it is. If each row is "
+            f"one rating, give {spelled('rating', scores.layout.score)}."
         )
     record = {
         "settings": scores.settings,

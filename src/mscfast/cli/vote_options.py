@@ -21,7 +21,7 @@ def score_options(command: _Command) -> _Command:
 
 
 def take_reading(options: dict[str, Any]) -> dict[str, Any]:
-    """Remove these options from a command's, and return them as keywords of `read_trials` or `score_votes`."""
+    """Take these options from a command's, as keywords of `read_trials` or `score_votes`."""
     scoring = {name: options.pop(name) for name in ("method", "manifest") if name in options}
     return {"layout": Layout.take(options), "protocol": Protocol.take(options), **scoring}
 

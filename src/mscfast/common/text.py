@@ -2,7 +2,8 @@
 
 from mscfast.common.errors import InputError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NARROW = ["utf_8", "cp1252"]
+_WIDE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]  # any short text could pass for these
 _JUDGED_BYTES = 8_000_000
 
 
@@ -12,7 +13,9 @@ def as_utf8(data: bytes, name: str) -> bytes:
 
     line_end = data.find(b"\n", _JUDGED_BYTES) + 1
     start = data[: line_end // 2 * 2 or None]  # an even length keeps UTF-16 whole
-    match = from_bytes(start, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    match = from_bytes(
+        start, threshold=100, cp_isolation=_WIDE if 0 in start else _NARROW, preemptive_behaviour=False
+    ).best()
     if match is None:
         raise InputError(f"{name} is not text in a known encoding. Save it as UTF-8.")
     utf8 = data if match.encoding == "utf_8" else data.decode(match.encoding, "replace").encode()

@@ -92,7 +92,7 @@ def _is_apart(end: Floats, bulk: Floats, counts: NDArray[np.intp], answers: int,
         step = np.gcd.reduce(np.diff(bulk).astype(int))
         starts_scale = (end == 1).all()
         return bool(gap > step and not starts_scale and (coded or gap > width or answers >= _FEW_ANSWERS))
-    if coded and end[-1] < 0 <= bulk[0] and whole and bulk[-1] > 10 and answers >= _FEW_ANSWERS:
+    if coded and end[-1] < 0 <= bulk[0] and bulk[-1] > 10 and answers >= _FEW_ANSWERS:
         return True
     return bool((coded and gap > width / 2) or (gap > width and counts.min() > 1 and len(bulk) > 4))
 
@@ -144,20 +144,24 @@ def inferred_scale(
             f"Give {spelled('scale')}."
         )
     ends = _ends(values, from_zero)
-    as_ids = f"if they are a survey's choice ids, give them in the scale's order with {spelled('labels')}"
+    as_ids = (
+        f"If they are a survey's choice ids, give them all, lowest answer first, with {spelled('labels')}."
+    )
+    as_ratings = f"If all are ratings as they stand, give {spelled('scale', ends)}."
     if codes := [code for code in suspected_codes(values) if code not in layout.not_missing]:
         others, row = values[~np.isin(values, codes)], int(np.isin(values, codes).argmax())
+        as_codes = f"If that means no answer, give {spelled('missing', *layout.missing, *codes)}."
+        likely_codes = all(map(_looks_coded, codes)) or min(codes) > np.nanmax(others) or max(codes) <= 0
+        advice = [as_codes, as_ratings, as_ids] if likely_codes else [as_ids, as_ratings, as_codes]
         raise InputError(
-            f"{table.where(row, column)}: {listing(f'{code:g}' for code in codes)} "
-            f"{'lies' if len(codes) == 1 else 'lie'} apart from the other answers, {np.nanmin(others):g} to "
-            f"{np.nanmax(others):g}. If that means no answer, give {spelled('missing', *layout.missing, *codes)}; "
-            f"if all the values are ratings, {spelled('scale', ends)}; {as_ids}."
+            f"{table.where(row, column)}: the answers lie from {np.nanmin(others):g} to "
+            f"{np.nanmax(others):g}, and apart from them at {listing(f'{code:g}' for code in codes)}. "
+            f"{' '.join(advice)}"
         )
     if not layout.not_missing and (gap := _unexplained_gap(values)):
         raise InputError(
-            f"{table.name}, column {column!r}: no answer lies {gap}, which is hardly chance. If the values are "
-            f"ratings as they stand, give {spelled('scale', ends)}; {as_ids}; and name a code for no answer "
-            f"with {spelled('missing')}."
+            f"{table.name}, column {column!r}: no answer lies {gap}, which is hardly chance. {as_ids} "
+            f"{as_ratings} Name a code for no answer with {spelled('missing')}."
         )
     return ends
 
@@ -199,9 +203,10 @@ def read_attribute(table: Table, column: str, layout: Layout, *, every_code: boo
     values[np.isin(values, codes) & (outside | every_code)] = np.nan
     if found := [code for code in suspected_codes(values, cautious=True) if code not in layout.not_missing]:
         raise InputError(
-            f"{table.where(int(np.isin(values, found).argmax()), column)}: {listing(f'{code:g}' for code in found)} "
-            f"looks like a code for no answer. If it is, give {spelled('missing', *layout.missing, *found)}; "
-            f"if it is a real value, {spelled('not_missing', *found)}."
+            f"{table.where(int(np.isin(values, found).argmax()), column)}: "
+            f"{listing(f'{code:g}' for code in found)} looks like a code for no answer. If it is, give "
+            f"{spelled('missing', *layout.missing, *found)}; if it is a real value, "
+            f"{spelled('not_missing', *found)}."
         )
     return values
 

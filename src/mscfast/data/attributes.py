@@ -119,7 +119,8 @@ def _summarises_response(trials: Trials, column: str) -> bool:
 def why_no_attribute(trials: Trials, column: str) -> str | None:
     """Return why a column of the file is no attribute by default, or None if it is one.
 
-    The reasons are "not numbers", "ids", "logged", "no header", "written by fit" and "derived from the response".
+    The reasons are "not numbers", "ids", "logged", "no header", "written by fit" and
+    "derived from the response".
     """
     table, hints = trials.source, suggested(column)
     if not is_rated(table, column, trials.layout):

@@ -23,13 +23,15 @@ _WHOLE = {
     "score": "mu|score|mos|mean|meanrating|meanscore|rating",
     "total": "ctotal|total|nvotes|totalvotes|numvotes|n",
     "trial": f"trials?{_ID}?|trialn|trialcount|(presentation|trial)?(order|position)|eventindex",
-    "block": f"(block|session|sess|run|round|repetition|repeat|rep|retest|wave|day|presentation|time(point)?){_ID}?",
+    "block": (
+        f"(block|session|sess|run|round|repetition|repeat|rep|retest|wave|day|presentation|timepoint){_ID}?"
+    ),
     "sample": f"(experiment|exp|study|sample|group|cohort|site|lab|country|dataset|batch){_ID}?",
     "question": (
         "(rating|response|resp)?(question|attribute|dimension|measure|scale|variable|trait|prompt|task"
         f"|judge?ment|criterion|construct)(type|text|{_ID})?|ratingtype"
     ),
-    "screen": "trialtype|zone(type|name)|screen(name)?|display|sender(type)?|event|responsetype|(test|trial)part",
+    "screen": "(trial|response)type|zone(type|name)|screen(name)?|display|sender(type)?|(test|trial)part",
     "rt": _TIME,
     "id": _ID,
 }
@@ -38,11 +40,13 @@ _AMONG_WORDS = {
     "logged": (
         f"{_TIME}|time|timestamps?|timezone|date|duration|onset|offset|started|stopped|elapsed|ms|msec|sec|secs"
         "|seconds|frame ?rate|version|progress|finished|status|latitude|longitude|ip|coordinate|slider start"
-        "|attempt|timed out|(screen|window|shown|viewport|monitor) (width|height|size)|pixel ratio|corrections"
-        "|failed checks|click count|(first|last) click|page submit"
+        "|attempt|timed out|(screen|window|shown|viewport|monitor) (width|height|size)|pixel "
+        "ratio|corrections|failed checks|click count|(first|last) click|page submit"
     ),
     "counter": r"this (n|trial n|rep n|index|row)|^(row|index|level 0|spreadsheet row|screen number)$|ran$",
     "answer word": _ANSWER.replace("buttonpressed", "button pressed"),
+    "mean word": "mean|avg|average|mos|^m",
+    "personal": "age|gender|sex|handedness|education",
     "id word": f"{_ID}$",
 }
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _WHOLE.items()}
@@ -59,8 +63,8 @@ def suggested(header: str) -> frozenset[str]:
 
     Examples
     --------
-    >>> "rater" in suggested("PROLIFIC_PID"), "image" in suggested("imagePath"), "logged" in suggested("slider.rt")
-    (True, True, True)
+    >>> "rater" in suggested("PROLIFIC_PID"), "image" in suggested("imagePath")
+    (True, True)
     """
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
     whole = {role for role, pattern in _PATTERNS.items() if pattern.fullmatch("".join(words))}

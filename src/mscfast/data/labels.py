@@ -94,7 +94,7 @@ def picture_labels(
 def read_labels(
     table: Table, layout: Layout, names: Sequence[str], manifest: Table | None
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Return the labels of a table with a row for each of ``names``, whose own columns go before the names."""
+    """Return the labels of a table with a row for each of ``names``. Its columns go before the names."""
     labels, notes = picture_labels(names, manifest, table.name)
     if manifest is not None:
         return labels, notes

@@ -71,6 +71,8 @@ class Layout(Options):
         Conditions that a row must meet, such as ``"question=beauty"`` or ``"rt>200"``.
     pool : str or list of str
         Columns whose different values do not mean different questions, so that all their rows count.
+    picture_before : bool
+        A log has each picture in one row, and its rating in a row after it.
     missing, not_missing : number, str or list
         Codes that stand for no answer, such as -99; and values that look like one but are answers.
     scale : (low, high)
@@ -114,6 +116,7 @@ class Layout(Options):
         repeat=True,
         metavar="COL",
     )
+    picture_before: bool = option(False, bool, "A log shows each picture on a screen before its rating.")
     missing: Sequence[str | float] = option(
         (), str, "A code for no answer, such as -99. Repeatable.", repeat=True, metavar="CODE"
     )

@@ -20,7 +20,7 @@ from mscfast.data.roles import find_picture, headed_rater, joins, row_label
 from mscfast.tables.table import Levels, Table, blank_cells, stacked_cells
 
 _LOOP = re.compile(r"(?P<number>\d+)_(?P<question>[A-Za-z].*)")  # Qualtrics's "loop and merge"
-_SUMMARY = re.compile(r"mean|average|avg|median|sd|std|sum|total|n|count|age|gender|sex", re.I)
+_SUMMARY = re.compile(r"mean|average|avg|median|sd|std|sum|total|n|count|mos|ci", re.I)
 _TIMING = re.compile(r"first click|last click|page submit|click count|_DO(_|$)", re.I)
 
 _Heading = tuple[str, str]
@@ -76,7 +76,7 @@ def _found_columns(table: Table, layout: Layout, label: Sequence[str]) -> list[s
         and not (
             _SUMMARY.fullmatch(column)
             or _TIMING.search(column)
-            or suggested(column) & {"logged", "id word", "block", "sample"}
+            or suggested(column) & {"logged", "id word", "block", "sample", "personal"}
         )
         and not (table.has_header and table.is_nameless(column))
     ]

@@ -96,7 +96,7 @@ def find_order(table: Table, rater: Indices, given: Sequence[str], taken: set[st
     return Order(
         by_row,
         (),
-        f"The trial numbers in {trial!r} repeat within a rater of {table.name}, so the order of the trials is "
-        f"unclear. Give {spelled('order', [*(blocks[:1] or ['BLOCK']), trial])}, or {spelled('order', ROWS)} if "
-        "the rows are in that order.",
+        f"The trial numbers in {trial!r} repeat within a rater of {table.name}, so the order of the trials "
+        f"is unclear. Give {spelled('order', [*(blocks[:1] or ['BLOCK']), trial])}, or "
+        f"{spelled('order', ROWS)} if the rows are in that order.",
     )

@@ -15,14 +15,15 @@ from mscfast.tables.table import Levels, Table
 
 _MOST_LEVELS = 50
 _ORDINAL = re.compile(r"first|second|third|fourth|(re)?test|pre|post|[a-d]|\D*\d+\D*", re.I)
+_FINAL_ANSWER = re.compile("endValue$|^response$")  # Gorilla logs each move of a slider too
 _LEAST_PAIRS = 8
 
 
 def _different_questions(table: Table, column: str) -> InputError:
-    values = table.levels(column).texts
+    values = sorted(table.levels(column).texts, key=lambda value: not _FINAL_ANSWER.search(value))
     return InputError(
-        f"In {table.name} the column {column!r} tells a picture's answers apart ({listing(values)}), so they may "
-        f"be answers to different questions. {where_advice(f'{column}={values[0]}', column)}"
+        f"In {table.name} the column {column!r} tells a picture's answers apart ({listing(values)}), so they "
+        f"may be answers to different questions. {where_advice(f'{column}={values[0]}', column)}"
     )
 
 

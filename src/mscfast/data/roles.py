@@ -86,7 +86,7 @@ def _one_of_equals(table: Table, columns: list[str]) -> str | None:
 def find_picture(
     table: Table, pictures: Collection[str] | None = None, taken: Collection[str] = ()
 ) -> str | None:
-    """Return the column of file names, else the text that joins ``pictures``, else one with a usual header."""
+    """Return the column of file names, else the text that joins ``pictures``, else a usual header's."""
     free = [column for column in table.columns if column not in taken]
     files = [column for column in free if holds_pictures(table, column)]
     if len(files) > 1:  # a fixation cross or a mask is no stimulus
@@ -107,7 +107,7 @@ def find_picture(
 
 
 def row_label(table: Table, taken: Collection[str] = ()) -> str | None:
-    """Return the only column that gives each row a name of its own: text, or else whole numbers called ids."""
+    """Return the only column that names each row: text, or else numbers that are called ids."""
     free = [column for column in table.columns if column not in taken]
     texts = [column for column in free if not table.is_numeric(column) and table.examples(column, 5)]
     numbers = [one for one in free if one not in texts and suggested(one) & {"id word"}]
@@ -130,12 +130,12 @@ def picture_column(table: Table, given: str | None = None, pictures: Collection[
     """
     if given:
         return table.column(given)
-    if found := table.find("image") or find_picture(table, pictures) or row_label(table):
-        return found
-    texts = [column for column in table.columns if not table.is_numeric(column)]
+    with suppress(AmbiguousError):
+        if found := table.find("image") or find_picture(table, pictures) or row_label(table):
+            return found
     raise InputError(
-        f"{table.name} has no one column of picture names. Call it 'image'; "
-        f"the table has {listing(texts or table.columns)}."
+        f"{table.name} has no column of picture names, or several. Call the right one 'image'; "
+        f"the table has {listing(table.columns)}."
     )
 
 
@@ -215,7 +215,7 @@ def find_rating(table: Table, rater: Indices, image: Indices, taken: Collection[
         )
 
     def varies(column: str) -> bool:
-        """A rater's age and a picture's size are no answers, and neither is a row's number."""
+        """Rule out a rater's age, a picture's size and a row's number."""
         levels = table.levels(column)
         filled = ~levels.rows_where(is_missing)
         codes = levels.codes[filled]

@@ -10,9 +10,9 @@ from mscfast.common.checks import first_true
 from mscfast.common.errors import InputError, listing
 from mscfast.common.options import spelled
 from mscfast.data.answers import number_in
-from mscfast.data.headers import named_like
+from mscfast.data.headers import named_like, suggested
 from mscfast.data.join import spelling
-from mscfast.data.keys import distinct, ids
+from mscfast.data.keys import distinct, ids, together
 from mscfast.data.names import picture_in
 from mscfast.data.roles import holds_pictures
 from mscfast.tables.cells import is_missing
@@ -44,9 +44,40 @@ def picture_names(table: Table, column: str) -> Levels:
     return levels if all(map(plain.fullmatch, levels.texts)) else levels.map(name)
 
 
+def carried_forward(table: Table, pictures: Levels) -> Levels:
+    """Give each picture also to the screens that regularly follow it, up to the next picture."""
+    shown, rows = pictures.rows_where(picture_in), np.arange(len(table))
+    shown = shown if shown.any() else pictures.rows_where(bool)
+    last = np.maximum.accumulate(np.where(shown, rows, 0))
+    kinds = [table.levels(column).codes for column in named_like(table.columns, "screen")]
+    step = together(rows - last, *kinds)
+    follows = shown[last] & (table.parts.codes == table.parts.codes[last])
+    regular = 2 * np.bincount(step, follows)[step] > shown.sum()
+    blank = len(pictures.texts)
+    codes = np.where(shown | (follows & regular), pictures.codes[last], blank)
+    return Levels(codes, np.append(pictures.texts, "")).map(str).take(rows)
+
+
+def refuse_unanswered_pictures(table: Table, pictures: Levels, rating: str | None) -> None:
+    """Stop if a log has answers, but none beside a picture: it asks for them on the next screen."""
+    shown = pictures.rows_where(picture_in)
+    if not (is_log(table) and shown.any()):
+        return
+    answered = np.zeros(len(table), bool)
+    for column in [rating] if rating else named_like(table.columns, "answer word"):
+        if "logged" not in suggested(column):
+            answered |= table.levels(column).rows_where(number_in)
+    if answered[shown].mean() < 0.2 and 2 * answered[~shown].sum() > shown.sum():
+        raise InputError(
+            f"In {table.name} the rows that name a picture have no answer. If each picture is rated on a "
+            f"screen after it, give {spelled('picture_before', True)}."
+        )
+
+
 def where_advice(condition: str, column: str) -> str:
     """Offer to keep some rows, or to count them all."""
-    return f"Choose rows, as with {spelled('where', condition)}; or count all together with {spelled('pool', column)}."
+    where, pool = spelled("where", condition), spelled("pool", column)
+    return f"Choose rows, as with {where}; or count all together with {pool}."
 
 
 def _any_by_level(kinds: Levels, rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -106,9 +137,12 @@ def refuse_lost_answers(
         if holds_pictures(rest, column) and len(set(rest.examples(column))) > 1:
             raise InputError(
                 f"{table.where(row, rating)}: this answer's picture is in {column!r}, and the others' in "
-                f"{image!r}. Put all names in one column, or leave such rows out with {spelled('where', f'{image}!=')}."
+                f"{image!r}. Put all names in one column, or leave such rows out with "
+                f"{spelled('where', f'{image}!=')}."
             )
-    if not is_log(table):
+    # Merged cells give each name once, and leave it out in the rows below.
+    named_once = len(pictures.texts) > pictures.rows_where(bool).sum()
+    if not is_log(table) and (named_once or lost.sum() > kept.sum()):
         raise InputError(
             f"{table.where(row, image)}: the name is missing. Write it, or leave such rows out with "
             f"{spelled('where', f'{image}!=')}."

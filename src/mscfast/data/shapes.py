@@ -127,31 +127,31 @@ def _with_counts(table: Table, layout: Layout, columns: list[str], run: Run | No
         layout = replace(layout, scale=layout.scale or (low, high))
     elif not all(map(table.is_nameless, columns)):
         raise InputError(
-            f"{table.name} holds counts under the headers {listing(columns, 20)}, whose order cannot be told. "
-            f"Name them with {spelled('counts')}, from the lowest category to the highest."
+            f"{table.name} holds counts under the headers {listing(columns, 20)}, whose order cannot be "
+            f"told. Name them with {spelled('counts')}, from the lowest category to the highest."
         )
     return replace(layout, kind=layout.kind or "wide", counts=columns)
 
 
 def _unclear(table: Table, columns: list[str], run: Run | None, labelled: bool) -> InputError:
-    """Return the error that names each reading of a block of numbers."""
-    means = [column for column in columns if re.search("mean|avg|average|mos$|^m$", header_key(column))]
+    """Return the error that names each reading of a block of numbers, the likeliest first."""
+    means = named_like(columns, "mean word")
+    score = f" If one is a picture's ready score, give {spelled('score', (means or columns)[0])}."
+    if not run and (means or len(columns) < _LEAST_RUN):
+        return InputError(
+            f"{table.name} has a row for each picture, and no votes; it has {listing(columns, 20)}.{score}"
+        )
+    worded = not run and table.has_header
     readings = [
         f"a rater's ratings, with a row for each picture: {spelled('kind', 'image-rows')}",
-        f"a picture's ratings, with a row for each rater: {spelled('kind', 'rater-rows')}" * (not labelled),
-        f"the count of one answer: {spelled('kind', 'wide') if run or not table.has_header else spelled('counts')}",
+        f"the count of one answer: {spelled('counts') if worded else spelled('kind', 'wide')}",
     ]
-    if run is None and table.has_header:
-        score = f"If one is a picture's ready score, give {spelled('score', (means or columns)[0])}."
-        if means or len(columns) < _LEAST_RUN:
-            return InputError(
-                f"{table.name} has a row for each picture, and no votes; it has {listing(columns, 20)}. {score}"
-            )
-    else:
-        score = ""
+    if not labelled:
+        by_rater = f"a picture's ratings, with a row for each rater: {spelled('kind', 'rater-rows')}"
+        readings.insert(0 if named_like(table.columns, "personal") else 1, by_rater)
     return InputError(
-        f"Cannot tell what the columns {listing(columns, 5)} of {table.name} hold. Each may be "
-        f"{'; or '.join(filter(None, readings))}. {score}".rstrip()
+        f"Cannot tell what {table.name} holds from {columns[0]!r} to {columns[-1]!r}. Each column may be "
+        f"{'; or '.join(readings)}.{score * worded}"
     )
 
 
@@ -186,8 +186,8 @@ def _of_pictures(table: Table, layout: Layout, image: str | None) -> Layout:
     if len(runs) > 1 or not columns:
         raise InputError(
             f"Cannot tell which columns of {table.name} hold the votes; it has {listing(table.columns, 20)}. "
-            f"Name the counts with {spelled('counts')}; the columns of a matrix with {spelled('columns')} and "
-            f"{spelled('kind')}; or, for trials, {spelled('image')} and {spelled('rating')}."
+            f"Name the counts with {spelled('counts')}; the columns of a matrix with {spelled('columns')} "
+            f"and {spelled('kind')}; or, for trials, {spelled('image')} and {spelled('rating')}."
         )
     if (
         layout.kind
@@ -217,7 +217,8 @@ def _with_named_counts(table: Table, layout: Layout, run: Run | None) -> Layout:
     ):
         raise InputError(
             f"The columns {listing(layout.counts, 3)} of {table.name} are named like raters. Give "
-            f"{spelled('kind', 'image-rows')} in place of the counts, or add {spelled('kind', 'wide')} if they are counts."
+            f"{spelled('kind', 'image-rows')} in place of the counts, or add {spelled('kind', 'wide')} if "
+            "they are counts."
         )
     return replace(layout, kind=layout.kind or "wide")
 
@@ -255,6 +256,8 @@ def _kind_of_trials(
         return "rater-rows" if runs or table.descriptions or layout.columns else "long"
     if layout.rater or layout.order or is_log(table):
         return "long"
+    if not rater and len(named_like(table.columns, "mean word")) > 1:  # norms
+        return None
     repeated = image is not None and len(table.levels(image).texts) < 0.75 * len(table)
     if runs and (not repeated or COUNT_STEM.fullmatch(runs[0].stem)):
         return None

@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, TypeAlias
 
@@ -41,6 +41,13 @@ class Gathered:
     notes: list[str] = field(default_factory=list)
     files: dict[str, list[str]] = field(default_factory=dict)
     scales: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+    def with_input(self, other: Table | None) -> "Gathered":
+        """Return this with another table, such as a manifest, among its inputs."""
+        if other is None:
+            return self
+        paths = (*self.paths, *filter(None, [other.origin.path]))
+        return replace(self, inputs=self.inputs | {other.name: other.digest}, paths=paths)
 
 
 class _File(NamedTuple):

@@ -97,7 +97,8 @@ class Trials(Result):
         pictures = f" of {len(self.images.texts):,} pictures" if self.roles.image else ""
         raters = f" by {len(self.raters.texts):,} raters" if self.roles.rater else ""
         columns = f" ({used})" if self.layout.kind == "long" else ""
-        return f"Read {self.name} as {KINDS[str(self.layout.kind)]}{columns}: {len(self):,} ratings{pictures}{raters}."
+        kind = KINDS[str(self.layout.kind)]
+        return f"Read {self.name} as {kind}{columns}: {len(self):,} ratings{pictures}{raters}."
 
     @cached_property
     def core(self) -> pd.DataFrame:

@@ -90,7 +90,7 @@ def fitted(
         means["vote_sd"] != 0, 1
     )
     error = (_jackknife(counts, method, workers) * for_repeats).mask(on_bound(fits))
-    return fits.assign(mu=fits["mu"] + low - 1, std_error=error, vote_mean=means["vote_mean"])
+    return fits.assign(mu=fits["mu"] + (low - 1), std_error=error, vote_mean=means["vote_mean"])
 
 
 def on_bound(fits: pd.DataFrame) -> "pd.Series[bool]":

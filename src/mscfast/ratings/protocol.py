@@ -151,7 +151,8 @@ def apply_protocol(trials: Trials, protocol: Protocol, failed: set[str]) -> Tria
         and (repeats := len(kept) - distinct(kept.raters.codes, kept.images.codes))
     ):
         notes.append(
-            f"{repeats:,} ratings repeat a rater and picture, and count; {spelled('keep_last', True)} keeps only the last."
+            f"{repeats:,} ratings repeat a rater and picture, and count; {spelled('keep_last', True)} keeps "
+            "only the last."
         )
     return replace(
         kept,

@@ -34,7 +34,7 @@ def merged_options(
 
 
 def as_read(trials: Trials, layout: Layout, protocol: Protocol, manifest: object) -> Trials:
-    """Return trials that were read already. Options other than their own would have no effect, and are refused."""
+    """Return trials that were read already. Other options than their own would do nothing: refuse them."""
     own = trials.settings | {"kind": trials.layout.kind}
     given = layout.changed() | protocol.changed() | ({} if manifest is None else {"manifest": manifest})
     for name, value in given.items():
@@ -44,12 +44,13 @@ def as_read(trials: Trials, layout: Layout, protocol: Protocol, manifest: object
 
 
 def open_ratings(
-    source: TableSource, layout: Layout, pictures: Collection[str] | None
-) -> tuple[Gathered, Layout]:
-    """Return the rows of all files, and the layout with its kind."""
-    gathered = gather(source, layout, "the rating table")
+    source: TableSource, layout: Layout, manifest: TableLike | None, pictures: Collection[str] | None
+) -> tuple[Gathered, Layout, Table | None]:
+    """Return the rows of all files, the layout with its kind, and the manifest."""
+    listed = None if manifest is None else read_table(manifest, "the manifest")
+    gathered = gather(source, layout, "the rating table").with_input(listed)
     gathered = replace(gathered, table=with_header(gathered.table))
-    return gathered, find_shape(gathered.table, layout, pictures)
+    return gathered, find_shape(gathered.table, layout, pictures), listed
 
 
 def trials_of(
@@ -136,7 +137,7 @@ def read_trials(
     layout, protocol = merged_options(layout, protocol, options | named | codes)
     if isinstance(source, Trials):
         return as_read(source, layout, protocol, manifest)
-    gathered, layout = open_ratings(source, layout, pictures)
+    gathered, layout, listed = open_ratings(source, layout, manifest, pictures)
     if layout.kind == "scores":
         layout = replace(layout, kind="long", rating=layout.score, score=None)
     if layout.kind not in TRIAL_KINDS:
@@ -144,7 +145,6 @@ def read_trials(
             f"{gathered.table.name} holds {KINDS[str(layout.kind)]}, and no single trials. "
             "Score it with `mscfast fit` or score_votes."
         )
-    listed = None if manifest is None else read_table(manifest, "the manifest")
     return trials_of(
         gathered, layout, protocol, Needs(pictures=pictures, image=need_image, uses=uses), listed
     )

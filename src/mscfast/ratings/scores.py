@@ -25,7 +25,7 @@ from mscfast.ratings import estimates
 from mscfast.ratings.options import METHODS, Protocol
 from mscfast.ratings.reading import RatingSource, as_read, merged_options, open_ratings, trials_of
 from mscfast.ratings.votes import count_votes, read_histograms, row_pictures
-from mscfast.tables import Table, TableLike, read_table
+from mscfast.tables import Table, TableLike
 
 GIVEN = "given"
 
@@ -72,7 +72,7 @@ class Scores(Result):
 
     @property
     def span(self) -> tuple[float, float]:
-        """The range that a score can take. For a fit, it reaches half a category past each end of the scale."""
+        """The range that a score can take. A fit's reaches half a category past each end of the scale."""
         return float(self.table["scale_low"].iloc[0]), float(self.table["scale_high"].iloc[0])
 
     @property
@@ -146,8 +146,8 @@ def score_votes(
         Whatever `read_trials` takes; or the MSC table, AVA.txt or its JSON form, counts, shares with a total,
         or ready scores.
     method : {"auto", "mean", "msc", "likelihood"}
-        The plain mean, or a `fit_truncated_gaussian`. ``"auto"`` is ``"msc"`` for five categories with a median
-        of at least 80 votes a picture, as in the MSC set, and otherwise ``"mean"``.
+        The plain mean, or a `fit_truncated_gaussian`. ``"auto"`` is ``"msc"`` for five categories with a
+        median of at least 80 votes a picture, as in the MSC set, and otherwise ``"mean"``.
     layout, protocol, manifest, pictures, **options
         As for `read_trials`.
     workers : int, optional
@@ -173,15 +173,15 @@ def score_votes(
     layout, protocol = merged_options(layout, protocol, options)
     if isinstance(votes, Trials):
         return _of_trials(as_read(votes, layout, protocol, manifest), method, workers)
-    gathered, layout = open_ratings(votes, layout, pictures)
-    listed = None if manifest is None else read_table(manifest, "the manifest")
+    gathered, layout, listed = open_ratings(votes, layout, manifest, pictures)
     if layout.kind in TRIAL_KINDS:
         return _of_trials(
             trials_of(gathered, layout, protocol, Needs(pictures=pictures), listed), method, workers
         )
     if protocol.changed():
         raise InputError(
-            f"The protocol needs a row for each trial, but {gathered.table.name} is {KINDS[str(layout.kind)]}."
+            f"The protocol needs a row for each trial, but {gathered.table.name} is "
+            f"{KINDS[str(layout.kind)]}."
         )
     return _of_pictures(gathered, layout, listed, method, workers)
 
@@ -264,8 +264,8 @@ def _of_pictures(
         layout=layout,
         name=table.name,
         notes=[*notes, *label_notes, *_score_notes(frame, method)],
-        inputs=gathered.inputs | ({manifest.name: manifest.digest} if manifest else {}),
-        paths=(*gathered.paths, *filter(None, [manifest and manifest.origin.path])),
+        inputs=gathered.inputs,
+        paths=gathered.paths,
         counts=counts,
     )
 
@@ -300,7 +300,8 @@ def _ready_scores(table: Table, layout: Layout, asked: str, notes: list[str]) ->
             )
         if not layout.scale:
             notes.append(
-                f"The scale {low:g} to {high:g} is the range of the scores; {spelled('scale')} sets the true one."
+                f"The scale {low:g} to {high:g} is the range of the scores; {spelled('scale')} sets the true "
+                "one."
             )
         frame = pd.DataFrame({"mu": mu, "scale_low": low, "scale_high": high})
     if frame["mu"].isna().all():

@@ -50,7 +50,8 @@ def read_histograms(table: Table, layout: Layout) -> tuple[NDArray[np.int64], La
             like_shares and np.mean((values != np.rint(values)).any(axis=1)) > 0.5
         ):
             raise InputError(
-                f"{table.name} holds shares of the votes. Name the column with their number with {spelled('total')}."
+                f"{table.name} holds shares of the votes. Name the column with their number with "
+                f"{spelled('total')}."
             )
     elif layout.kind == "shares" or (like_shares and np.mean(sums == table.numbers(layout.total)) < 0.5):
         return _from_shares(table, layout, layout.total, values / whole), replace(layout, kind="shares")

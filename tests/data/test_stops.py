@@ -1,0 +1,186 @@
+"""What could be read in two ways stops, and the option that the message gives reads it rightly."""
+
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mscfast import InputError
+from mscfast.data import groupings, why_no_attribute
+from mscfast.ratings import read_trials, score_votes
+from tests.data.shapes import by_rater, saved, simulated_trials
+
+TRIALS = simulated_trials(3, raters=20, pictures=10)
+MEANS = TRIALS.groupby("image")["rating"].mean()
+OTHER = TRIALS.assign(rating=6 - TRIALS["rating"])
+
+
+def with_answers(*answers):
+    return pd.concat(
+        [TRIALS, pd.DataFrame({"rater": "p99", "image": MEANS.index[: len(answers)], "rating": answers})]
+    )
+
+
+STOPS = {
+    **{
+        f"code {codes}": with_answers(*codes)
+        for codes in [(9,), (-1,), (-9,), (98, 99), (-99, -98), (-1, 999), (7, 7)]
+    },
+    "a word for no answer": with_answers("skipped"),
+    "questions": pd.concat([TRIALS.assign(question="beauty"), OTHER.assign(question="fear")]),
+    "questions by number": pd.concat([TRIALS.assign(q=1), OTHER.assign(q=2)]),
+    "questions as blocks": pd.concat([TRIALS.assign(block="beauty"), OTHER.assign(block="fear")]),
+    "questions between raters": pd.concat(
+        [TRIALS.assign(task="beauty"), OTHER.assign(task="fear", rater="x" + OTHER["rater"])]
+    ),
+    "practice": pd.concat([OTHER[:3].assign(phase="practice"), TRIALS.assign(phase="main")]),
+    "practice flag": pd.concat([OTHER[:3].assign(is_practice=1), TRIALS.assign(is_practice=0)]),
+    "a screen among pictures": pd.concat(
+        [TRIALS, pd.DataFrame({"rater": ["p00"], "image": "Welcome", "rating": 1})]
+    ),
+    "two rated columns": TRIALS.rename(columns={"rating": "beauty"}).assign(fear=OTHER["rating"]),
+    "pictures without a header of theirs": TRIALS.assign(image=TRIALS["image"].str[:5]).rename(
+        columns={"image": "work"}
+    ),
+    **{
+        f"raters as {form}": by_rater(TRIALS)
+        .T.set_axis([form.format(k) for k in range(1, 21)], axis=1)
+        .reset_index()
+        for form in ("{}", "rating_{}", "c{}")
+    },
+}
+
+
+@pytest.mark.parametrize("case", STOPS)
+def test_the_first_option_that_a_stop_gives_reads_the_right_means(cli, tmp_path, case):
+    command = "fit", saved(STOPS[case], tmp_path / "t.csv"), "-o", tmp_path / "scores.csv"
+    message = " ".join(cli(*command, status=2).output.split())
+    advice = re.search(r"(--[\w-]+ ('[^']*'|[^\s;,]*[^\s;,.]) ?)+", message)[0]
+    cli(*command, *shlex.split(advice))
+    scores = pd.read_csv(tmp_path / "scores.csv").sort_values("image")
+    np.testing.assert_allclose(scores["mu"], MEANS)
+
+
+@pytest.mark.parametrize("ids", [[9, 2, 4, 5, 6], [1, 4, 5, 6, 7], [11, 12, 13, 14, 15], [1, 2, 4, 5, 6]])
+def test_a_surveys_choice_ids_need_their_order(ids):
+    table = TRIALS.assign(rating=np.array(ids)[TRIALS["rating"] - 1])
+    with pytest.raises(InputError, match="labels="):
+        read_trials(table)
+    assert read_trials(table, labels=ids).table["rating"].tolist() == TRIALS["rating"].tolist()
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        *(
+            np.random.default_rng(0).integers(low, high + 1, 200)
+            for low, high in [(0, 100), (-3, 3), (0, 1), (0, 10), (-50, 50)]
+        ),
+        np.random.default_rng(0).integers(0, 11, 200) * 10,
+        np.random.default_rng(0).normal(size=200),
+        np.random.default_rng(0).integers(2, 11, 200) / 2,
+        np.random.default_rng(0).choice([1, 3, 4, 5, 6, 7], 200, p=[0.005, 0.025, 0.17, 0.3, 0.3, 0.2]),
+    ],
+)
+def test_ordinary_scales_do_not_stop(answers):
+    table = TRIALS.assign(rating=answers)
+    scores = score_votes(table).table.sort_values("image")
+    np.testing.assert_allclose(scores["mu"], table.groupby("image")["rating"].mean())
+
+
+@pytest.mark.parametrize(("high", "code"), [(1, -1), (1, 9), (100, -1), (100, -99), (100, 999)])
+def test_a_code_stands_out_on_a_slider(high, code):
+    answers = np.random.default_rng(0).uniform(0, high, 200).round(3)
+    with pytest.raises(InputError, match=f"missing={code}"):
+        read_trials(TRIALS.assign(rating=[code, *answers[1:]]))
+
+
+def test_repeated_blocks_count_and_are_known():
+    trials = read_trials(pd.concat([TRIALS.assign(block=1), TRIALS.assign(block=2)]))
+    assert (len(trials), trials.roles.block) == (400, "block")
+
+
+def test_a_column_that_the_analysis_models_may_tell_repeats_apart():
+    for options in ({"uses": ["question"]}, {"pool": "question"}):
+        assert len(read_trials(STOPS["questions"], **options)) == 400
+
+
+def test_ids_that_start_anew_in_each_experiment_are_other_people():
+    others = pd.concat([TRIALS.assign(experiment="a"), simulated_trials(4, 20, 10).assign(experiment="b")])
+    assert read_trials(others).table["rater"].nunique() == 40
+    with pytest.raises(InputError, match=r"rater=.*pool='experiment'"):
+        read_trials(pd.concat([TRIALS.assign(experiment="a"), TRIALS.assign(experiment="b")]))
+
+
+def test_two_pictures_in_a_trial_are_not_guessed_between():
+    with pytest.raises(InputError, match="names the rated picture"):
+        read_trials(TRIALS.assign(prime=TRIALS["image"].to_numpy()[::-1]))
+
+
+def test_known_pictures_show_their_column():
+    table = STOPS["pictures without a header of theirs"]
+    assert read_trials(table, pictures=MEANS.index).roles.image == ("work",)
+
+
+def test_conditions():
+    table = TRIALS.assign(rt=np.arange(200.0), group=[*"ABCD"] * 50)
+    kept = read_trials(table, where=["group=a", "group=B", "rt>=100", "rater!=p19"])
+    assert len(kept) == len(table.query("group in ['A', 'B'] and rt >= 100 and rater != 'p19'"))
+    assert len(read_trials(table, where={"group": ["A", "C"]})) == 100
+    for condition, message in {
+        "group!=Ax": "Did you mean 'A'",
+        "rt>fast": "no number",
+        "group": "no condition",
+    }.items():
+        with pytest.raises(InputError, match=message):
+            read_trials(table, where=condition)
+
+
+def test_ids_that_were_saved_as_floats(tmp_path):
+    (tmp_path / "t.txt").write_text(
+        "subject\tpictureID\tscore\n1\t 1.101e+03\t1\n1\t 1.102e+03\t2\n2\t1101.0\t3\n"
+    )
+    assert read_trials(tmp_path / "t.txt").table["image"].tolist() == ["1101", "1102", "1101"]
+    with pytest.raises(InputError, match="rounded the id"):
+        read_trials(TRIALS.assign(rater="1.23457E+17"))
+
+
+def test_a_code_in_an_attribute_stops_and_is_no_code_inside_a_sliders_range():
+    rng = np.random.default_rng(0)
+    table = with_answers(9).assign(awe=[9, *rng.integers(1, 6, 200)], calm=[9, *rng.integers(0, 101, 200)])
+    with pytest.raises(InputError, match=r"column 'awe'.*missing=9"):
+        read_trials(table[:-1]).numbers("awe")
+    trials = read_trials(table, missing=9)
+    assert (np.isnan(trials.numbers("awe")[0]), trials.numbers("calm")[0]) == (True, 9)
+    assert read_trials(table[:-1], not_missing=9).numbers("awe")[0] == 9
+
+
+def test_which_columns_are_attributes():
+    rng, rating = np.random.default_rng(0), TRIALS["rating"]
+    within = rating.groupby(TRIALS["rater"])
+    columns = {
+        "order": (rng.integers(1, 8, 200), None),
+        "liking": (rating + rng.integers(-1, 2, 200), None),
+        "rt": (rng.random(200), "logged"),
+        "time_elapsed": (rng.random(200), "logged"),
+        "trial": (np.arange(200) % 10, "ids"),
+        "scaled": (
+            (rating - within.transform("mean")) / within.transform("std"),
+            "derived from the response",
+        ),
+        "liked": ((rating > 3).astype(int), "derived from the response"),
+        "consensus": (MEANS[TRIALS["image"]].to_numpy(), "derived from the response"),
+    }
+    trials = read_trials(TRIALS.assign(**{name: values for name, (values, _) in columns.items()}))
+    assert {name: why_no_attribute(trials, name) for name in columns} == {
+        name: why for name, (_, why) in columns.items()
+    }
+    assert trials.table["order (file)"].tolist() == columns["order"][0].tolist()
+
+
+def test_text_that_repeats_is_a_grouping():
+    table = TRIALS.set_axis(["who", "what", "rating"], axis=1).assign(what=TRIALS["image"].str[:5])
+    assert groupings(read_trials(table, need_image=False)) == {"who": "grouping", "what": "grouping"}
+    assert groupings(read_trials(TRIALS.assign(style=table["what"]))) == {}
