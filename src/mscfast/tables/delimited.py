@@ -13,13 +13,14 @@ from pyarrow import csv
 
 from mscfast.common.errors import InputError
 from mscfast.tables.cells import MISSING, is_number
-from mscfast.tables.dialect import SAMPLE_ROWS, WHITESPACE, Dialect, find_dialect
+from mscfast.tables.dialect import SAMPLE_BYTES, SAMPLE_ROWS, WHITESPACE, Dialect, find_dialect
 from mscfast.tables.table import Cells, EmptyTableError, Origin, Table, blank_cells
 
 MAX_COLUMNS = 16_384  # a spreadsheet's
 
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 _MEASUREMENT = re.compile(r"-?\d+\.\d{3,}([eE][+-]?\d+)?")
+_BLOCK = 1 << 20  # bytes parsed at a time; only a quoted cell across two of them needs the slower cut
 _ONE_CHARACTER = "\x1f"
 
 
@@ -31,14 +32,20 @@ def _measurements(dialect: Dialect) -> set[int]:
     return {place for place, cells in columns if any(map(_MEASUREMENT.fullmatch, cells))}
 
 
-def _regular_cells(data: bytes, dialect: Dialect, quoted: bool) -> list[Cells]:
+def _regular_cells(data: bytes, dialect: Dialect) -> list[Cells]:
     """Parse rows that are like the first ones, quickly. Any other raises `pyarrow.ArrowInvalid`."""
     names, floats = [*map(str, range(dialect.width))], _measurements(dialect)
     types = {name: pa.float64() if place in floats else pa.string() for place, name in enumerate(names)}
     table = csv.read_csv(
         pa.BufferReader(data),
-        csv.ReadOptions(column_names=names, skip_rows=dialect.start_line, use_threads=False),
-        csv.ParseOptions(delimiter=dialect.delimiter, newlines_in_values=quoted, ignore_empty_lines=False),
+        csv.ReadOptions(
+            column_names=names, skip_rows=dialect.start_line, use_threads=False, block_size=_BLOCK
+        ),
+        csv.ParseOptions(
+            delimiter=dialect.delimiter,
+            newlines_in_values=data.rfind(b'"') > _BLOCK // 2,
+            ignore_empty_lines=False,
+        ),
         csv.ConvertOptions(column_types=types, null_values=MISSING),
     )
     return list(table.columns)
@@ -66,15 +73,20 @@ def _ragged_cells(name: str, data: bytes, dialect: Dialect) -> list[Cells]:
 
 
 def _cells(name: str, data: bytes, dialect: Dialect) -> list[Cells]:
-    quoted = b'"' in data
-    cells = None
-    if dialect.delimiter != WHITESPACE and not (quoted and f'{dialect.delimiter} "'.encode() in data):
+    cells, padded_quote = None, f'{dialect.delimiter} "'.encode() in data[:SAMPLE_BYTES]
+    if dialect.delimiter != WHITESPACE and not padded_quote:
         with suppress(pa.ArrowInvalid):
-            cells = _regular_cells(data, dialect, quoted)
+            cells = _regular_cells(data, dialect)
     cells = cells or _ragged_cells(name, data, dialect)
-    if quoted and data.count(b"\n") + (data[-1:] != b"\n") > dialect.start_line + len(cells[0]):
+    if b'"' in data:
         _refuse_swallowed_rows(name, cells, dialect)
     return cells
+
+
+def _has_line_ends(column: Cells) -> bool:
+    return pa.types.is_string(column.type) and any(
+        b"\n" in bytes(part.buffers()[2] or b"") for part in column.chunks
+    )
 
 
 def _shape(text: str) -> str:
@@ -84,7 +96,7 @@ def _shape(text: str) -> str:
 def _refuse_swallowed_rows(name: str, cells: list[Cells], dialect: Dialect) -> None:
     """Refuse a cell whose lines are the table's next rows: a stray quote opened it."""
     for place, column in enumerate(cells):
-        if not pa.types.is_string(column.type):
+        if not _has_line_ends(column):
             continue
         for row in np.flatnonzero(pc.match_substring_regex(column, r"\n\s*\S").to_numpy())[:1000].tolist():
             lines = [line.split(dialect.delimiter) for line in column[row].as_py().splitlines() if line]

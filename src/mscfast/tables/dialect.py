@@ -15,7 +15,7 @@ from mscfast.tables.cells import decimal_marks, is_missing, is_number, readings
 WHITESPACE = " "
 SAMPLE_ROWS = 100
 
-_SAMPLE_BYTES = 2_000_000
+SAMPLE_BYTES = 2_000_000
 _TYPICAL_ROWS = 12
 _USUAL_DELIMITERS = "\t;,|"
 _RARE_DELIMITERS = "=:~^#*!$&"
@@ -156,7 +156,7 @@ def _has_row_names(header: list[str], body: _Rows, delimiter: str, quoted: bool)
 
 def find_dialect(data: bytes, delimiter: str | None = None) -> Dialect | None:
     """Return the dialect of UTF-8 text, or None if it has no cells."""
-    data = data[:_SAMPLE_BYTES]
+    data = data[:SAMPLE_BYTES]
     delimiter = delimiter or _delimiter(data)
     rows, lines = _sample(data, delimiter)
     if rows and rows[0] and rows[0][0].lower().startswith("sep="):

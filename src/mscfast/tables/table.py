@@ -115,7 +115,10 @@ def _floats(column: Cells) -> Floats:
 
 def _levels(column: Cells) -> Levels:
     encoded = column.combine_chunks().dictionary_encode(null_encoding="encode")
-    levels = Levels(encoded.indices.to_numpy().astype(np.intp), np.array(encoded.dictionary.tolist(), object))
+    levels = Levels(
+        encoded.indices.to_numpy().astype(np.intp),
+        encoded.dictionary.to_numpy(zero_copy_only=False).astype(object),
+    )
     if not pa.types.is_string(column.type):
         return levels.map(lambda value: "" if value is None or value != value else cells.number_text(value))  # type: ignore[arg-type]
     if pc.any(pc.match_substring_regex(encoded.dictionary, _NEEDS_CLEANING)).as_py():
