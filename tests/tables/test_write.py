@@ -73,3 +73,14 @@ def test_anothers_file_is_not_replaced_by_a_tables_settings(tmp_path, frame):
     with pytest.raises(InputError, match="in the way"):
         write_table(frame, tmp_path / "t.csv")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["[1]"]
+
+
+@pytest.mark.parametrize("names", [NAMES, ["=a.jpg"] * len(NAMES)])
+def test_a_long_table_reads_back_as_a_short_one(tmp_path, frame, names):
+    long = pd.concat([frame.assign(image=names, flag=True)] * 2500, ignore_index=True)
+    write_table(long, tmp_path / "long.csv")
+    write_table(long[:9], tmp_path / "short.csv")
+    pd.testing.assert_frame_equal(
+        pd.read_csv(tmp_path / "long.csv")[-9:].reset_index(drop=True), pd.read_csv(tmp_path / "short.csv")
+    )
+    np.testing.assert_array_equal(read_table(tmp_path / "long.csv").numbers("=value"), long["=value"])

@@ -82,7 +82,7 @@ def _versions_of_response(trials: Trials) -> tuple[slice, list[Floats]]:
             others = (within.transform("sum") - rating) / (within.transform("size") - 1)
             versions += [mean, sd, others, rating - mean, (rating - mean) / sd, (rating - low) / (high - low)]
     rows = slice(None, None, len(rating) // _ROWS_COMPARED + 1)
-    return rows, [version.to_numpy()[rows].copy() for version in versions]
+    return rows, [np.array(version.iloc[rows], float) for version in versions]
 
 
 def _follows_from_response(trials: Trials, values: Floats) -> bool:

@@ -34,7 +34,8 @@ def is_log(table: Table) -> bool:
 
 def picture_names(table: Table, column: str) -> Levels:
     """Return each row's picture, or "" where the cell is a page of text. One picture gets one spelling."""
-    levels, first_spellings = ids(table, column), {}
+    levels = ids(table, column)
+    first_spellings: dict[str, str] = {}
 
     def name(text: str) -> str:
         found = picture_in(text) or ("" if _MARKUP.search(text[:2000]) else text)

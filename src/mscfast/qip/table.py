@@ -63,7 +63,8 @@ def read_qips(source: TableLike, *, image: str | None = None) -> pd.DataFrame:
 
     Columns under our names or the toolbox's headers, early versions' too, get our names. Other numeric
     columns are metrics in their own right. ``image`` names the column of picture names, where it is not
-    found by itself. ``attrs["notes"]`` holds sentences on anything that was corrected.
+    found by itself. ``attrs["notes"]`` holds sentences on anything that was corrected, and
+    ``attrs["headers"]`` says whose they were: "mscfast", "toolbox" or "early".
 
     Examples
     --------
@@ -94,5 +95,8 @@ def read_qips(source: TableLike, *, image: str | None = None) -> pd.DataFrame:
             f"In {table.name} the column '2-dimensional' holds the 3D fractal dimension and '3-dimensional' "
             "the 2D one, as early versions of the toolbox wrote them. They were read accordingly."
         )
-    frame.attrs["notes"] = notes
+    ours = {column.name for column in COLUMNS}
+    theirs = [_key(column) for name, column in columns.items() if name in ours and column != name]
+    headers = "early" if _EARLY.keys() & theirs else "toolbox" if theirs else "mscfast"
+    frame.attrs |= {"notes": notes, "headers": headers}
     return frame

@@ -1,5 +1,7 @@
 """Each picture's score with its standard error: the mean of its ratings, or the μ of a fit."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -24,7 +26,7 @@ def default_method(counts: _Counts | None) -> str:
     return "msc" if votes.any() and np.median(votes[votes > 0]) >= PAPERS_LEAST_VOTES else "mean"
 
 
-def _described(votes: Floats, sums: Floats, squares: Floats) -> pd.DataFrame:
+def _described(votes: Floats, sums: NDArray[Any], squares: NDArray[Any]) -> pd.DataFrame:
     """Return the columns of a mean score, from each picture's sum of squares about its mean."""
     with np.errstate(invalid="ignore", divide="ignore"):
         mean, sd = sums / votes, np.sqrt(squares / np.where(votes > 1, votes - 1, np.nan))
@@ -75,7 +77,8 @@ def _jackknife(counts: _Counts, method: str, workers: int | None) -> Floats:
         mu[part] = fit_truncated_gaussian(fewer, method=method, workers=workers)["mu"]
     weights, votes = counts[rows, categories], np.maximum(counts.sum(axis=1), 1)
     centre = np.bincount(rows, weights * mu, len(counts)) / votes
-    return np.sqrt(np.bincount(rows, weights * (mu - centre[rows]) ** 2, len(counts)) * (votes - 1) / votes)
+    squares = np.bincount(rows, weights * (mu - centre[rows]) ** 2, len(counts))
+    return np.asarray(np.sqrt(squares * (votes - 1) / votes))
 
 
 def fitted(

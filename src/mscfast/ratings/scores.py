@@ -310,7 +310,7 @@ def _ready_scores(table: Table, layout: Layout, asked: str, notes: list[str]) ->
         notes.append(f"{table.name} holds scores and no votes, so {spelled('method', asked)} has no effect.")
     outside = (frame["mu"] < frame["scale_low"]) | (frame["mu"] > frame["scale_high"])
     if (row := first_true(outside.to_numpy())) is not None:
-        mu_there, low, high = frame.loc[row, ["mu", "scale_low", "scale_high"]]
+        mu_there, low, high = frame[["mu", "scale_low", "scale_high"]].to_numpy()[row]
         raise InputError(f"{table.where(row, column)}: {mu_there:g} is outside {low:g} to {high:g}.")
     return frame, method
 

@@ -104,7 +104,7 @@ def _refuse_swallowed_rows(name: str, cells: list[Cells], dialect: Dialect) -> N
             rows = [
                 max(place + 1 if line is lines[-1] else dialect.width, 2) <= len(line) <= dialect.width
                 and (_shape(line[0]) == first or any(map(is_number, line)))
-                for line in lines[1:]
+                for line in (lines[1:] if place else lines[:-1])
             ]
             if 2 * sum(rows) > len(rows):
                 raise InputError(

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+from collections.abc import Callable
 from functools import partial
 from io import BytesIO
 from pathlib import Path, PurePath
@@ -43,14 +44,17 @@ def unpacked(name: str, packed: IO[bytes] | gzip.GzipFile) -> bytes:
     return data
 
 
-def _frame_cells(column: "pd.Series[Any]") -> Cells:
+def frame_cells(column: "pd.Series[Any]", spell: Callable[[str], str] = str) -> Cells:
+    """Return a DataFrame's column as a `Table` holds it, with each text as ``spell`` gives it."""
     if column.dtype.kind in "iuf":
         return number_cells(column)  # type: ignore[arg-type]
     try:
         codes, values = pd.factorize(column)
     except TypeError:  # lists or dicts, which cannot be hashed
         codes, values = pd.factorize(column.map(lambda cell: json.dumps(cell, default=str), "ignore"))
-    texts = [number_text(value) if isinstance(value, float) else str(value) for value in values.tolist()]
+    texts = [
+        number_text(value) if isinstance(value, float) else spell(str(value)) for value in values.tolist()
+    ]
     return Levels(np.where(codes < 0, len(texts), codes), np.array([*texts, ""], object)).as_cells()
 
 
@@ -60,7 +64,7 @@ def _from_frame(name: str, frame: pd.DataFrame, origin: Origin | None = None, **
     if frame.empty:
         raise EmptyTableError(f"{name} has no rows.")
     header = [str(column) for column in frame.columns]
-    columns = [_frame_cells(column) for _, column in frame.items()]
+    columns = [frame_cells(column) for _, column in frame.items()]
 
     def content() -> bytes:
         hashed = (pd.util.hash_array(np.asarray(column)).tobytes() for column in columns)

@@ -92,7 +92,7 @@ def parse_json(name: str, data: bytes, origin: Origin) -> list[Table]:
 
 def _object(text: str) -> _Record:
     with suppress(ValueError, RecursionError):
-        return json.loads(text) if text.startswith("{") else {}  # type: ignore[no-any-return]
+        return json.loads(text) if text.startswith("{") else {}
     return {}
 
 

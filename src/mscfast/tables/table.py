@@ -110,7 +110,8 @@ def blank_cells(column: Cells) -> NDArray[np.bool_]:
 
 
 def _floats(column: Cells) -> Floats:
-    return np.require(column.cast(pa.float64(), safe=False).to_numpy(), requirements="W")
+    floats: Floats = np.require(column.cast(pa.float64(), safe=False).to_numpy(), requirements="W")
+    return floats
 
 
 def _levels(column: Cells) -> Levels:
