@@ -9,13 +9,19 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 BUILD := $(PIP) --no-build-isolation -Cbuild-dir=$(VENV)/build $(addprefix -Csetup-args=,$(MESON_OPTIONS))
 SANITIZER = $(shell $(CC) -print-file-name=libasan.so):$(shell $(CC) -print-file-name=libstdc++.so)
 
-.PHONY: demo test test-checked lint bench clean
+.PHONY: demo models test test-checked lint bench clean
 
 demo: $(VENV)/installed
 	$(BIN)/mscfast demo -o demo
 
 test: $(VENV)/installed $(VENV)/extras $(VENV)/group-test
 	$(TEST_ENV) $(BIN)/python -m pytest -n auto --dist=loadgroup $(ARGS)
+
+# PyTorch, transformers and the one model that tests need. They run offline, and are skipped without it.
+models: $(VENV)/extras
+	$(PIP) --no-compile torch==2.13.0
+	$(BUILD) --no-compile '.[models]'
+	MSCFAST_OFFLINE=0 $(BIN)/python -c 'from mscfast.curation import fetch_model, options; fetch_model(options.MODEL)'
 
 # The tests on a build with bounds checks and AddressSanitizer (GCC on Linux), under which Chromium hangs.
 test-checked:

@@ -47,6 +47,7 @@ def test_a_picture_counts_once_for_each_element(table):
         ("Dunes without any visible text or people.", []),
         ("There are no signs of people or wildlife.", []),
         ("A sky with no clouds above a house.", ["made objects"]),
+        ("A couple of trees by a canyon wall.", []),
         ("No clouds, birds everywhere.", ["animals"]),
         ("A bird's-eye view of the first signs of spring.", []),
     ],
@@ -88,3 +89,13 @@ def test_the_command_keeps_earlier_tables_unless_told(cli, table, tmp_path):
     assert (out / "pictures.csv").read_text() == first
     cli("captions", table, "-o", out, "--words", words, "--overwrite")
     assert (out / "pictures.csv").read_text() == first.replace("hiker", "")
+    (out / "pictures.csv").write_text("image,photographer\n")
+    cli("captions", table, "-o", out, "--overwrite", status=2)
+
+
+@pytest.mark.parametrize(
+    "header", ["Image", "filename", "file", "img_file", "image_id", "image_name", "picture", "name", "id"]
+)
+def test_the_column_of_pictures_is_found_although_they_repeat(header):
+    found = count_elements(pd.DataFrame({"caption": ["A dog.", "A tree.", "Sky."], header: [7, 7, 8]}))
+    assert found.pictures[["image", "flagged"]].to_numpy().tolist() == [["7", True], ["8", False]]

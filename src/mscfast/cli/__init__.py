@@ -24,7 +24,10 @@ COMMANDS = (
     "uglify",
     "augment",
     "prepare",
+    "screen",
+    "review",
     "captions",
+    "match",
     "app",
     "collect",
 )

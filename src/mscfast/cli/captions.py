@@ -16,6 +16,15 @@ def _print_words(context: click.Context, _option: click.Parameter, asked: bool) 
         context.exit()
 
 
+def _is_earlier_table(path: Path) -> bool:
+    """Say whether a file has the header of one of this command's tables."""
+    header = path.read_bytes()[:100] if path.is_file() else b""
+    return (
+        header.startswith((b"element,kind,pictures,share", b"image,flagged,"))
+        and b"duplicate_of" not in header
+    )
+
+
 @click.command("captions", short_help="Count what captions mention, and flag people, animals and objects.")
 @click.argument("table", type=EXISTING_FILE)
 @click.option("-o", "--output", type=OUTPUT_FOLDER, help="A folder for elements.csv and pictures.csv.")
@@ -30,7 +39,7 @@ def _print_words(context: click.Context, _option: click.Parameter, asked: bool) 
 )
 @click.option("--image", metavar="COLUMN", help="The column that names the pictures.")
 @click.option("--caption", metavar="COLUMN", help="The column of captions.")
-@click.option("--overwrite", is_flag=True, help="Replace earlier tables. Inputs are never replaced.")
+@click.option("--overwrite", is_flag=True, help="Replace the tables of an earlier run, and no others.")
 def command(
     table: Path,
     output: Path | None,
@@ -55,5 +64,6 @@ def command(
         return
     with ExitStack() as files:
         for name, frame in (("elements.csv", found.elements), ("pictures.csv", found.pictures)):
-            draft = files.enter_context(new_file(output / name, inputs=[table, words], overwrite=overwrite))
+            replaces = overwrite and _is_earlier_table(output / name)
+            draft = files.enter_context(new_file(output / name, inputs=[table, words], overwrite=replaces))
             write_delimited(draft, list(frame.columns), frame_rows(frame))

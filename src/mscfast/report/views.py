@@ -30,6 +30,9 @@ VIEWS: dict[str, dict[str, str]] = {
     "ShapValues": {"plot": "forest_figures:shap"},
     #
     # curation
+    "Captions": {"plot": "curation.captions:elements", "findings": "curation.words:captions"},
+    "Screening": {"plot": "curation.screen:reasons", "findings": "curation.words:screening"},
+    "Match": {"plot": "curation.match:differences", "findings": "curation.words:match"},
 }
 
 

@@ -9,13 +9,16 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from mscfast.common.display import Displayed
+from mscfast.common.display import Plotted, Worded
 from mscfast.common.errors import InputError, listing
+from mscfast.common.options import spelled
+from mscfast.data.roles import find_picture
 from mscfast.tables import Table, TableLike, read_table
 
 WORDS = Path(__file__).with_name("caption_words.csv")
 
 _HARMLESS, _IGNORED = "nature", "ignore"
+_CAPTION_HEADERS = ("caption", "captions", "description", "text")
 _TOKEN = re.compile(r"\w+|[,.;:!?]")
 
 # A caption becomes a letter for each token: t for a listed term, and these for the words of a denial.
@@ -33,8 +36,8 @@ class _Element(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Captions(Displayed):
-    """What `count_elements` found.
+class Captions(Plotted, Worded):
+    """What `count_elements` found. ``plot()`` draws the commonest elements of the paper's Figure 1.
 
     Attributes
     ----------
@@ -50,18 +53,18 @@ class Captions(Displayed):
     pictures: pd.DataFrame
     uncaptioned: list[str]
 
+    @property
+    def flagging_kinds(self) -> list[str]:
+        """The kinds of the word list that flag a picture: all but nature."""
+        return [kind for kind in self.pictures.columns[2:] if kind != _HARMLESS]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return `elements`."""
+        return self.elements
+
     def _display(self) -> list[str | pd.DataFrame]:
-        total = len(self.pictures)
-        mentioned = self.elements[self.elements["pictures"] > 0].set_index("element")
-        kinds = [kind for kind in self.pictures.columns[2:] if kind != _HARMLESS]
-        counts = ", ".join(f"{kind} {(self.pictures[kind] != '').sum():,}" for kind in kinds)
-        parts: list[str | pd.DataFrame] = [
-            mentioned.assign(share=mentioned["share"].map("{:.1%}".format)).rename_axis(None),
-            f"{self.pictures['flagged'].sum():,} of {total:,} pictures are flagged ({counts}).",
-        ]
-        if self.uncaptioned:
-            parts.append(f"{len(self.uncaptioned):,} had no caption: {listing(self.uncaptioned)}.")
-        return parts
+        mentioned = self.elements[self.elements["pictures"] > 0].set_index("element").rename_axis(None)
+        return [mentioned.assign(share=mentioned["share"].map("{:.1%}".format)), *self.findings]
 
 
 def _tokens(text: str) -> list[str]:
@@ -118,10 +121,21 @@ class _WordList:
                 yield from ((element, " ".join(term)) for element in self._terms[term])
 
 
-def _column(table: Table, given: str | None, option: str, spellings: str) -> str:
-    if found := table.column(given) if given else table.find(*spellings.split()):
-        return found
-    raise InputError(f"Which column of {table.name} is the {option}? Name one of: {listing(table.columns)}.")
+def _columns(table: Table, image: str | None, caption: str | None) -> tuple[str, str]:
+    """Return the columns of pictures and of captions. A picture may have several rows."""
+
+    def unknown(option: str) -> InputError:
+        return InputError(
+            f"Which column of {table.name} is the {option}? Give {spelled(option)} one of: "
+            f"{listing(table.columns)}."
+        )
+
+    if not (caption := table.column(caption) if caption else table.find(*_CAPTION_HEADERS)):
+        raise unknown("caption")
+    image = table.column(image) if image else table.find("image") or find_picture(table, taken=[caption])
+    if not (image := image or table.find("name", "id")):
+        raise unknown("image")
+    return image, caption
 
 
 def count_elements(
@@ -142,6 +156,11 @@ def count_elements(
     -------
     Captions
 
+    Raises
+    ------
+    InputError
+        If a column is not found, a caption has no picture, or the word list is faulty.
+
     References
     ----------
     Penacchio, Javed, Raducanu, Otazu and Parraga, "The Minimum Semantic Content (MSC) Dataset", Figure 1.
@@ -156,8 +175,7 @@ def count_elements(
     ['dogs', '']
     """
     table, word_list = read_table(captions, "the captions"), _WordList(read_table(words, "the word list"))
-    image = _column(table, image, "image", "image filename file img_file image_id image_name picture name id")
-    caption = _column(table, caption, "caption", "caption captions description text")
+    image, caption = _columns(table, image, caption)
     names = table.text(image)
     found: dict[str, list[tuple[_Element, str]]] = {}
     for row, (name, text) in enumerate(zip(names, table.text(caption), strict=True)):

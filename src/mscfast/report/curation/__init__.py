@@ -1,0 +1,1 @@
+"""The reports of a screening and of a match."""

@@ -1,0 +1,74 @@
+"""The findings of a screening, of captions and of a match."""
+
+from typing import TYPE_CHECKING
+
+from mscfast.curation.options import COPY, KINDS, UNREADABLE
+from mscfast.report.wording import counted, in_words, label, number, percent
+
+if TYPE_CHECKING:
+    from mscfast.curation.matching import Match
+    from mscfast.curation.screening import Screening
+    from mscfast.studies.captions import Captions
+
+
+def reason_label(reason: str) -> str:
+    """Return what a report calls a reason for a flag."""
+    return reason.replace("_", " ") if reason in KINDS else {COPY: "copies"}.get(reason, reason)
+
+
+def captions(found: "Captions") -> list[str]:
+    """Say how many pictures mention each kind of content."""
+    counts = ", ".join(f"{kind} {(found.pictures[kind] != '').sum():,}" for kind in found.flagging_kinds)
+    findings = [
+        f"{found.pictures['flagged'].sum():,} of {len(found.pictures):,} pictures are flagged ({counts})."
+    ]
+    if found.uncaptioned:
+        findings.append(f"{len(found.uncaptioned):,} had no caption: {in_words(found.uncaptioned, most=8)}.")
+    return findings
+
+
+def screening(found: "Screening") -> list[str]:
+    """Say what was flagged, and what was not looked for."""
+    pictures, steps = found.pictures, found.options.only
+    reasons = ", ".join(f"{reason_label(str(reason))} {count:,}" for reason, count in found.reasons.items())
+    flagged = f"Flagged for review: {pictures['flagged'].sum():,} of {counted(len(pictures), 'picture')}"
+    findings = [f"{flagged} ({reasons})." if reasons else f"{flagged}."]
+    if "duplicates" in steps:
+        originals = pictures["duplicate_of"][pictures["duplicate_of"] != ""]
+        copies = (
+            f"{counted(len(originals), 'copy', 'copies')} of {counted(originals.nunique(), 'photograph')}"
+        )
+        crops = "" if "model" in found.models else " Crops are found only with a model."
+        findings.append(f"Found {copies if len(originals) else 'no copies'}.{crops}")
+    if found.captions and len(common := found.captions.elements.query("pictures > 0").head(5)):
+        shares = (
+            f"{name} ({percent(share)})"
+            for name, share in zip(common["element"], common["share"], strict=True)
+        )
+        findings.append(f"The captions most often mention {in_words(shares)}.")
+    if UNREADABLE in found.reasons:
+        findings.append(f"{counted(found.reasons[UNREADABLE], 'picture')} could not be read.")
+    return findings
+
+
+def match(found: "Match") -> list[str]:
+    """Say what was chosen, and how well it is matched."""
+    subsets, differences = found.subsets, found.differences
+    size = counted(subsets["pictures"].iloc[0], "picture")
+    findings = [f"Chose {len(subsets)} subsets of {size} that differ in {label(found.by)}."]
+    if len(differences):
+        after, before = (number(differences[when].abs().max(), 3) for when in ("after", "before"))
+        findings.append(
+            f"The largest standardised difference in a matched column is {after}; among all candidates "
+            f"it was {before}."
+        )
+    if found.unmatched:
+        findings.append(
+            f"They are NOT matched on {in_words(map(label, found.unmatched), most=8)}: the candidates "
+            "overlap too little. Ask for smaller subsets, or match on fewer columns."
+        )
+    if found.incomplete:
+        findings.append(
+            f"Left out {counted(found.incomplete, 'row')} with an empty cell in a column that is used."
+        )
+    return [*findings, *found.notes]
