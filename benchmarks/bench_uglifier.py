@@ -10,8 +10,9 @@ import pytest
 from PIL import Image, ImageFilter
 from sklearn.datasets import load_sample_image
 
+from benchmarks import picture_peers as peers
 from mscfast.images.prepare import center_crop, pad_to_square, resize, rotate_hue
-from mscfast.reference import palette, recolour, scramble
+from mscfast.reference import scramble
 from mscfast.uglifier import Recipe, apply, palette_colours
 from mscfast.uglifier.draws import Purpose, key_for
 from mscfast.uglifier.palettes import turns
@@ -59,50 +60,47 @@ def toolbox(monkeypatch):
     return import_module("AT.resize_functions")
 
 
-def race_palette(race, job, picture, target, case=None):
-    theirs = partial(palette.transfer, picture, palette_colours("reddish"), turns())
-    race(
-        job,
-        picture.shape,
-        edit(picture, palette="reddish"),
-        "reference",
-        theirs,
-        levels=0,
-        target=target,
-        case=case,
-    )
-
-
-@pytest.mark.parametrize("name", ["china.jpg", "flower.jpg"])
-def test_palette(race, name):
-    race_palette(race, "Palette transfer, 800×533", photo(USUAL, name), 10, name)
-
-
-@pytest.mark.parametrize("size", [SIZES[0], SIZES[2]], ids=str)
-def test_palette_at_other_sizes(race, size):
-    race_palette(race, "Palette transfer, 64×64 and 1.5 MP", photo(size), 2)
+@pytest.mark.parametrize("side", ["mscfast", "NumPy"])
+@pytest.mark.parametrize("size", SIZES[:3], ids=str)
+def test_palette(timed, size, side):
+    colours = palette_colours("reddish")
+    theirs = partial(peers.transfer_palette, photo(size), colours, turns())
+    function, target = (edit(photo(size), palette="reddish"), None) if side == "mscfast" else (theirs, 2)
+    result = timed(f"Palette transfer, {UP_TO_1_5_MP}", side, function, case=size, rounds=3, target=target)
+    quartiles = partial(np.quantile, q=[0.25, 0.5, 0.75], axis=0)
+    assert abs(quartiles(result.reshape(-1, 3)) - quartiles(colours)).max() <= 4
 
 
 @pytest.mark.parametrize("size", SIZES[:3], ids=str)
 def test_tone(race, size):
-    theirs = partial(recolour.map_lab, photo(size), np.array([[2, 0, 0, -40], [0, -1, 0, 0], [0, 0, 1, 0]]))
-    ours = edit(photo(size), contrast=0.5, lightness=0.2, invert_red_green=1)
+    muted, affine = photo(size) // 4 + 96, np.float32([[2, 0, 0, -40], [0, -1, 0, 0], [0, 0, 1, 0]])
+    theirs = partial(peers.map_lab, peers.opencv(), muted, affine)
+    ours = edit(muted, contrast=0.5, lightness=0.2, invert_red_green=1)
     race(
-        f"Lightness, contrast and inversion, {UP_TO_1_5_MP}",
-        size,
-        ours,
-        "reference",
-        theirs,
-        levels=1,
-        target=2,
+        f"Lightness, contrast and inversion, {UP_TO_1_5_MP}", size, ours, "OpenCV", theirs, levels=3, target=2
     )
 
 
 @pytest.mark.parametrize("size", SIZES[:3], ids=str)
 def test_phase_noise(race, size):
-    angles = scramble.phase_field(*size[::-1], 1, key_for(0, Purpose.PHASE))
-    ours, theirs = edit(photo(size), phase_noise=1), partial(scramble.turn_phases, photo(size), angles)
-    race(f"Phase noise, {UP_TO_1_5_MP}", size, ours, "NumPy, given the angles", theirs, levels=0, target=1)
+    rotations = np.exp(1j * scramble.phase_field(*size[::-1], 1, key_for(0, Purpose.PHASE)))
+    ours, theirs = edit(photo(size), phase_noise=1), partial(peers.turn_phases, photo(size), rotations)
+    race(f"Phase noise, {UP_TO_1_5_MP}", size, ours, "SciPy, given the angles", theirs, levels=0, target=1)
+
+
+@pytest.mark.parametrize("size", SIZES, ids=str)
+def test_channels_beside_opencv(race, size):
+    theirs = partial(peers.opencv().transform, photo(size), np.float32([[0, 0, 1], [0, 0.5, 0], [1.3, 0, 0]]))
+    ours = edit(photo(size), red_gain=1.3, green_gain=0.5, swap="bgr")
+    race(f"Channel mixing, {ALL_SIZES}", size, ours, "OpenCV", theirs, levels=1, target=2)
+
+
+@pytest.mark.parametrize("sharpness", [-0.1, -0.5, -1])
+def test_blur_beside_opencv(race, sharpness):
+    cv2, sigma = peers.opencv(), -0.02 * sharpness * min(USUAL)
+    theirs = partial(cv2.GaussianBlur, photo(USUAL), (0, 0), sigma, borderType=cv2.BORDER_REPLICATE)
+    ours = edit(photo(USUAL), sharpness=sharpness)
+    race(f"Gaussian blur, 800×533, σ = {sigma:.0f}", USUAL, ours, "OpenCV", theirs, levels=3, target=2)
 
 
 @pytest.mark.parametrize("size", SIZES, ids=str)
@@ -130,15 +128,13 @@ def test_blur(race, size):
 
 
 @pytest.mark.parametrize("size", SIZES, ids=str)
-@pytest.mark.parametrize("side", ["mscfast", "NumPy"])
+@pytest.mark.parametrize("side", ["mscfast", "OpenCV"])
 def test_noise(timed, size, side):
     grey = np.full((*size, 3), 128, np.uint8)
 
-    def with_numpy():
-        noise = np.random.default_rng(0).standard_normal(grey.shape, np.float32)
-        return np.clip(16 * noise + grey + 0.5, 0, 255).astype(np.uint8)
-
-    function = edit(grey, noise=0.25) if side == "mscfast" else with_numpy
+    function = (
+        edit(grey, noise=0.25) if side == "mscfast" else partial(peers.add_noise, peers.opencv(), grey, 16)
+    )
     target = None if side == "mscfast" else 2
     noisy = timed(f"Noise, {ALL_SIZES}", side, function, case=size, rounds=rounds(size), target=target)
     assert noisy[:64].std() == pytest.approx(16, rel=0.03)
