@@ -38,14 +38,3 @@ def read_bytes(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-
-
-def decode(data: bytes, name: str) -> str:
-    """Return the text of a file in Unicode or the Western Windows encoding."""
-    from charset_normalizer import from_bytes
-
-    encodings = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-    match = from_bytes(data, cp_isolation=encodings, preemptive_behaviour=False).best()
-    if match is None:
-        raise InputError(f"{name} is not text in a known encoding. Save it as UTF-8.")
-    return str(match)
