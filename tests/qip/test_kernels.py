@@ -11,9 +11,8 @@ from skimage import color as skimage_color
 from skimage.filters import threshold_otsu
 
 from mscfast import _core
-from mscfast.qip.balance import otsu
 from mscfast.qip.cnn import pooled_maps
-from mscfast.qip.planes import scan_colors
+from mscfast.qip.color_scan import repeats_its_colors, scan_colors
 from mscfast.qip.spectrum import radial_means
 from mscfast.reference import balance, cnn, color, edges, fourier, fractal, phog
 from tests.qip.support import HEIGHT_FIRST, RANDOM_WEIGHTS, assert_agree, gray_of, measured, photo
@@ -49,7 +48,7 @@ def test_integer_planes_equal_scikit_image_s(isa):
     greys = np.repeat(np.arange(256, dtype=np.uint8), 3).reshape(1, -1, 3)
     rgb = np.concatenate([greys, np.random.default_rng(0).integers(0, 256, (300, 256, 3), np.uint8)])
     lightness, a, b = np.moveaxis(skimage_color.rgb2lab(rgb), -1, 0)
-    planes = scan_colors(rgb, lab=True, moments=False).lab
+    planes = scan_colors(rgb, lab=True).lab
     np.testing.assert_array_equal(planes, np.trunc([np.rint(lightness / 100 * 255), a + 128, b + 128]))
     truncated = np.empty(rgb.shape[:2], np.uint8)
     _core.color.lightness(rgb, truncated)
@@ -63,6 +62,32 @@ def test_color(isa, rgb):
 
 
 @under_each_isa
+@given(rgb=pictures(2), coarseness=st.sampled_from([1, 16, 128]))
+def test_converting_each_colour_once_changes_nothing(isa, monkeypatch, rgb, coarseness):
+    rgb = rgb // coarseness * coarseness
+    planes = scan_colors(rgb, lab=True).lab
+    with monkeypatch.context() as patch:
+        patch.setattr("mscfast.qip.color_scan.repeats_its_colors", lambda _: True)
+        np.testing.assert_array_equal(scan_colors(rgb, lab=True).lab, planes)
+        assert_agree(measured(rgb, "color"), color.color_values(rgb))
+
+
+def test_only_large_pictures_that_repeat_their_colours_are_converted_by_colour():
+    noise = np.random.default_rng(0).integers(0, 256, (2**21, 3), np.uint8)
+    half_white = np.concatenate([noise[: 2**20], np.full((2**20, 3), 255, np.uint8)])
+    cases = noise // 16, noise[1:] // 16, noise, half_white
+    assert list(map(repeats_its_colors, cases)) == [True, False, False, False]
+
+
+@pytest.mark.parametrize("shape", [(600, 300), (257, 520)])
+def test_balance_of_more_ink_than_16_bits_hold(isa, shape):
+    gray = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    gray[:, :90] = gray[:40] = 0
+    gray[-200:, -200:] = gray[:, -100:] = 255
+    assert_agree(measured(gray, "balance"), balance.balance_values(gray))
+
+
+@under_each_isa
 @given(rgb=pictures(10))
 def test_balance(isa, rgb):
     assert_agree(measured(rgb, "balance"), balance.balance_values(gray_of(rgb)))
@@ -70,7 +95,7 @@ def test_balance(isa, rgb):
 
 @given(rgb=pictures(1, 40))
 def test_otsu_equals_scikit_image_s(rgb):
-    assert otsu(np.bincount(rgb[..., 0].ravel(), minlength=256)) == threshold_otsu(rgb[..., 0])
+    assert _core.balance.otsu(np.bincount(rgb[..., 0].ravel(), minlength=256)) == threshold_otsu(rgb[..., 0])
 
 
 @under_each_isa
@@ -90,11 +115,23 @@ def test_phog(isa, rgb, bins, angle, levels):
 @given(rgb=pictures(4), amplitude=st.booleans())
 def test_radial_means(isa, rgb, amplitude):
     side = min(rgb.shape[:2])
-    square = rgb[:side, :side, 1]
+    square = rgb[:side, :side, 1].copy()
     expected = fourier.radial_means(square, 1 if amplitude else 2)[: side // 2 + 1]
     np.testing.assert_allclose(
         radial_means(square, 0, side // 2, fill=90, amplitude=amplitude), expected, 1e-5
     )
+
+
+@pytest.mark.parametrize("amplitude", [False, True])
+@pytest.mark.parametrize("shape", [(2, 2), (4, 3), (8, 8), (5, 16), (32, 17), (37, 64), (128, 100), (256, 1)])
+def test_our_transform_equals_numpy_s(isa, shape, amplitude):
+    plane = np.random.default_rng(shape).integers(0, 256, (shape[0], 300), np.uint8)[:, : shape[1]]
+    square = np.full((max(shape),) * 2, 90, np.uint8)
+    square[: shape[0], : shape[1]] = plane
+    for rings in 1, max(shape) // 4 + 1, max(shape) // 2 + 1:
+        means = np.empty(rings)
+        _core.rings.of_plane(plane, 90, amplitude, means)
+        np.testing.assert_allclose(means, fourier.radial_means(square, 1 if amplitude else 2)[:rings], 1e-5)
 
 
 @cache
@@ -164,17 +201,21 @@ def test_cnn_patches_follow_the_rounding_of_their_borders():
     [
         lambda plane, sums: _core.resize.lanczos(plane[:0], plane),
         lambda plane, sums: _core.color.gray(plane, plane[0]),
-        lambda plane, sums: _core.color.scan(plane[:, :3].copy(), plane, None),
+        lambda plane, sums: _core.color.scan(plane[:, :3].copy(), None, plane, None, None),
+        lambda plane, sums: _core.color.distinct(*(plane[:, :3].copy(), sums.astype(np.uint32)) * 2),
+        lambda plane, sums: _core.color.paint(plane[:, :3].copy(), sums.astype(np.uint32), *[plane] * 3),
         lambda plane, sums: _core.color.lightness(plane[..., None], plane),
         lambda plane, sums: _core.balance.histogram(plane, sums),
-        lambda plane, sums: _core.balance.diagonal_sums(plane, False, sums, sums),
-        lambda plane, sums: _core.balance.diagonal_scores(plane[1:], 0),
+        lambda plane, sums: _core.balance.otsu(sums),
+        lambda plane, sums: _core.balance.measure(plane[:0], True, True, 0, 0, True),
         lambda plane, sums: _core.boxes.dimension(plane[:0], True),
         lambda plane, sums: _core.edges.measure(plane[:0], True),
-        lambda plane, sums: _core.rings.radial_means(np.zeros((4, 8)), False, np.zeros(2)),
-        lambda plane, sums: _core.gradients.cell_histograms(
-            np.stack([plane] * 3), sums, sums, np.zeros((1021, 1021), np.uint8), np.zeros((7, 7, 4))
-        ),
+        lambda plane, sums: _core.rings.of_spectrum(np.zeros((4, 8)), False, np.zeros(2)),
+        lambda plane, sums: _core.rings.of_plane(plane[:7, :7], 0, False, np.zeros(2)),
+        lambda plane, sums: _core.rings.of_plane(plane, 0, False, np.zeros(6)),
+        lambda plane, sums: _core.rings.binned_slope(np.ones(4), np.array([1, 3, 5]), 1),
+        lambda plane, sums: _core.gradients.measure(np.stack([plane] * 3), plane, 4, np.ones(2)),
+        lambda plane, sums: _core.alexnet.statistic("symmetry", np.zeros((4, 96), np.float32)),
         lambda plane, sums: pooled_maps(np.dstack([plane] * 3), RANDOM_WEIGHTS, [(4, 1)]),
     ],
 )

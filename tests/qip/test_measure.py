@@ -107,7 +107,7 @@ def test_a_subset_runs_only_its_kernels(monkeypatch, metric, kernels):
     used, build = set(), _core._build
     monkeypatch.setattr(_core, "_build", lambda kernel, isa: used.add(kernel) or build(kernel, isa))
     measured(photo(200, 150), metric)
-    assert used == kernels
+    assert used - {"pixels"} == kernels  # that one reads the picture
 
 
 def test_threads_give_the_same_bits():

@@ -6,22 +6,25 @@ axis, and only like parts respond to each other. Four sums of 6 × 6 × 3 produc
 responses, where filtering each mirror image would take four of 11 × 11 × 3.
 """
 
-from libc.stdint cimport int32_t, uint8_t, uintptr_t
+from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport calloc, free
 
-from mscfast._core.lanes cimport LANES, lanes, lanes_fill, lanes_load, lanes_madd, lanes_max, lanes_store
+from mscfast._core.feature_maps cimport FILTERS, MOST_PATCHES, similarity, sparseness, symmetry, variability
+from mscfast._core.lanes cimport (
+    CACHE_LINE, LANES, lanes, lanes_fill, lanes_from_bytes, lanes_load, lanes_madd, lanes_max, lanes_store,
+    on_cache_line,
+)
 
 cdef enum:
-    CACHE_LINE = 64
     SIDE = 512
     WINDOW = 12
     HALF = 6
     STRIDE = 4
     PLACES = 126
-    FILTERS = 96
     TERMS = 108  # HALF × HALF × 3
     PADDED = 144  # PLACES, spaced so that the terms spread over the cache's sets
     TILE = 6  # places whose sums stay in registers
+    CHAINS = 8  # sums of a resize that proceed together, so that none waits on its last step
 
 cdef struct Taps:  # for each of SIDE samples, the pixels that it blends and their weights
     const int32_t* source
@@ -39,50 +42,73 @@ cdef float[3] MEAN_BGR = [104.00698793, 116.66876762, 122.67891434]
 
 cdef void split_filters(const float* weights, Work* work) noexcept nogil:
     """Part 1 is odd in x, part 2 in y, part 3 in both. Terms are ordered by y, channel and x."""
-    cdef int y, x, channel, k, part, corner, row, column
-    cdef double total, sign
-    for y in range(HALF):
-        for channel in range(3):
-            for x in range(HALF):
-                for part in range(4):
+    cdef double total[FILTERS]
+    cdef const float* source
+    cdef double share
+    cdef int term, k, part, corner, row, column, pair
+    for term in range(TERMS):
+        for part in range(4):
+            for k in range(FILTERS):
+                total[k] = 0
+            for corner in range(4):
+                row = WINDOW - 1 - term // (3 * HALF) if corner & 2 else term // (3 * HALF)
+                column = WINDOW - 1 - term % HALF if corner & 1 else term % HALF
+                share = -0.25 if (corner & part) == 1 or (corner & part) == 2 else 0.25
+                if row < 11 and column < 11:
+                    source = weights + ((row * 11 + column) * 3 + term // HALF % 3) * FILTERS
                     for k in range(FILTERS):
-                        total = 0
-                        for corner in range(4):
-                            row = WINDOW - 1 - y if corner & 2 else y
-                            column = WINDOW - 1 - x if corner & 1 else x
-                            sign = -1 if (corner & part) == 1 or (corner & part) == 2 else 1
-                            if row < 11 and column < 11:
-                                total += sign * weights[((row * 11 + column) * 3 + channel) * FILTERS + k]
-                        work.filters[part][
-                            (k // (2 * LANES) * TERMS + (y * 3 + channel) * HALF + x) * 2 * LANES
-                            + k % (2 * LANES)
-                        ] = <float>(total / 4)
+                        total[k] += share * source[k]
+            for pair in range(FILTERS // (2 * LANES)):
+                for k in range(2 * LANES):
+                    work.filters[part][(pair * TERMS + term) * 2 * LANES + k] = total[pair * 2 * LANES + k]
 
 
-cdef void resize_row(
-    const uint8_t* rgb, Py_ssize_t width, const Taps* down, const Taps* across, int y,
-    float* blended, Work* work,
+cdef void blend_down(
+    const uint8_t* rgb, Py_ssize_t length, const Taps* down, int y, float* blended
 ) noexcept nogil:
+    """Blend the picture's rows of ``length`` bytes into row ``y``."""
     cdef const uint8_t* source
-    cdef float pixel[LANES]
-    cdef float weight
-    cdef lanes total
+    cdef lanes sums[CHAINS]
+    cdef lanes weight
+    cdef Py_ssize_t span = CHAINS * LANES, tap, part, i
+    cdef int k
+    if length < span:
+        for i in range(length):
+            blended[i] = 0
+            for tap in range(y * down.count, (y + 1) * down.count):
+                blended[i] += down.weight[tap] * rgb[down.source[tap] * length + i]
+        return
+    for part in range((length + span - 1) // span):
+        i = min(part * span, length - span)
+        for k in range(CHAINS):
+            sums[k] = lanes_fill(0)
+        for tap in range(y * down.count, (y + 1) * down.count):
+            source, weight = rgb + down.source[tap] * length + i, lanes_fill(down.weight[tap])
+            for k in range(CHAINS):
+                sums[k] = lanes_madd(weight, lanes_from_bytes(source + k * LANES), sums[k])
+        for k in range(CHAINS):
+            lanes_store(blended + i + k * LANES, sums[k])
+
+
+cdef void blend_across(const float* blended, const Taps* across, int y, Work* work) noexcept nogil:
+    """Blend a row's pixels into SIDE of them, each in the first three lanes of a vector."""
+    cdef float pixels[STRIDE][LANES]
+    cdef lanes sums[STRIDE]
     cdef Py_ssize_t tap, i
-    cdef int x, channel
-    for i in range(3 * width):
-        blended[i] = 0
-    for tap in range(y * down.count, (y + 1) * down.count):
-        source, weight = rgb + down.source[tap] * 3 * width, down.weight[tap]
-        for i in range(3 * width):
-            blended[i] += weight * source[i]
-    for x in range(SIDE):
-        total = lanes_fill(0)  # only its first three lanes are used
-        for tap in range(x * across.count, (x + 1) * across.count):
-            i = across.source[tap]
-            total = lanes_madd(lanes_fill(across.weight[tap]), lanes_load(blended + 3 * i), total)
-        lanes_store(pixel, total)
-        for channel in range(3):
-            work.rows[y % WINDOW][channel][x % STRIDE][x // STRIDE] = pixel[2 - channel] - MEAN_BGR[channel]
+    cdef int place, k, channel
+    for place in range(SIDE // STRIDE):
+        for k in range(STRIDE):
+            sums[k] = lanes_fill(0)
+        for tap in range(across.count):
+            for k in range(STRIDE):
+                i = (place * STRIDE + k) * across.count + tap
+                sums[k] = lanes_madd(
+                    lanes_fill(across.weight[i]), lanes_load(blended + 3 * across.source[i]), sums[k]
+                )
+        for k in range(STRIDE):
+            lanes_store(pixels[k], sums[k])
+            for channel in range(3):
+                work.rows[y % WINDOW][channel][k][place] = pixels[k][2 - channel] - MEAN_BGR[channel]
 
 
 cdef inline const float* pixels_at(const Work* work, int y, int channel, int x) noexcept nogil:
@@ -183,12 +209,14 @@ cdef void pool(const Work* work, int row, int mirror, int grid, float* maxima) n
 
 cdef Taps checked_taps(const int32_t[:, ::1] source, const float[:, ::1] weight, Py_ssize_t size) except *:
     cdef Py_ssize_t count = source.shape[1], i
+    cdef bint outside = False
     if source.shape[0] != SIDE or weight.shape[0] != SIDE or weight.shape[1] != count or count < 1:
         raise ValueError("taps must be 512 rows of sources and as many weights")
     cdef Taps taps = Taps(&source[0, 0], &weight[0, 0], count)
     for i in range(SIDE * count):
-        if not 0 <= taps.source[i] < size:
-            raise ValueError("a tap lies outside the picture")
+        outside |= <size_t>taps.source[i] >= <size_t>size
+    if outside:
+        raise ValueError("a tap lies outside the picture")
     return taps
 
 
@@ -222,11 +250,12 @@ def pooled_responses(
     cdef void* memory = calloc(CACHE_LINE + sizeof(Work) + row_bytes, 1)
     if not memory:
         raise MemoryError
-    cdef Work* work = <Work*>(<char*>memory + CACHE_LINE - <uintptr_t>memory % CACHE_LINE)
+    cdef Work* work = <Work*>on_cache_line(memory)
     with nogil:
         split_filters(&weights[0, 0, 0, 0], work)
         for y in range(SIDE):
-            resize_row(&rgb[0, 0, 0], rgb.shape[1], &down, &across, y, <float*>(work + 1), work)
+            blend_down(&rgb[0, 0, 0], 3 * rgb.shape[1], &down, y, <float*>(work + 1))
+            blend_across(<float*>(work + 1), &across, y, work)
             top = y + 1 - WINDOW
             if top >= 0 and top % STRIDE == 0:
                 split_windows(work, top)
@@ -236,3 +265,29 @@ def pooled_responses(
                     pool(work, top // STRIDE, poolings[i, 0], poolings[i, 1], &maxima[patches, 0])
                     patches += poolings[i, 1] * poolings[i, 1]
     free(memory)
+
+
+def statistic(str kind, const float[:, ::1] first, const float[:, ::1] second=None):
+    """Return the "sparseness" or "variability" of a pooled map, or the "symmetry" or "similarity" of two.
+
+    The second map is the mirror image's, or the whole picture's. NaN means that no filter responds.
+    """
+    cdef Py_ssize_t patches = first.shape[0]
+    cdef int index = ("sparseness", "variability", "symmetry", "similarity").index(kind)
+    cdef double value
+    if first.shape[1] != FILTERS or patches < 1 or (index == 3 and patches > MOST_PATCHES):
+        raise ValueError("a map needs a row of 96 for each patch, of which a similarity takes at most 64")
+    if index >= 2 and (
+        second is None or second.shape[1] != FILTERS or second.shape[0] != (patches if index == 2 else 1)
+    ):
+        raise ValueError("the second map needs a row of 96 for each patch, or one for the whole picture")
+    with nogil:
+        if index == 0:
+            value = sparseness(&first[0, 0], patches)
+        elif index == 1:
+            value = variability(&first[0, 0], patches)
+        elif index == 2:
+            value = symmetry(&first[0, 0], &second[0, 0], patches)
+        else:
+            value = similarity(&first[0, 0], &second[0, 0], patches)
+    return value

@@ -1,105 +1,187 @@
-"""The sums behind balance, the centre of mass, homogeneity and mirror symmetry.
+"""Balance, the centre of mass, homogeneity and mirror symmetry, from sums along a grey plane's lines.
 
 Ink is the grey level, or 255 minus it where ``inverted``.
 """
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.math cimport NAN, fabs, log2, rint, sqrt
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdlib cimport calloc, free
 from libc.string cimport memset
+
+from mscfast._core.summaries cimport entropy
 
 cdef enum:
     TILE = 64
+    BAND = 256  # pixels whose sum fits 16 bits
+    COPIES = 8  # of a histogram, so that a run of one level does not wait on one counter
+    STRIPS = 10
 
+cdef enum:  # the kinds of sums
+    INK_BY_COLUMN, FALLING, RISING, INKED_BY_COLUMN, MIRRORED_BY_COLUMN  # these grow row by row
+    INK_BY_ROW, INKED_BY_ROW, MIRRORED_BY_ROW, KINDS
 
-cdef check_plane(const uint8_t[:, ::1] gray):
-    if gray.shape[0] < 1 or gray.shape[1] < 1:
-        raise ValueError("the plane is empty")
-
-
-cdef int64_t* cleared(int64_t[::1] out, Py_ssize_t length) except NULL:
-    if out.shape[0] != length:
-        raise ValueError(f"an output has length {out.shape[0]}, not {length}")
-    memset(&out[0], 0, length * sizeof(int64_t))
-    return &out[0]
+cdef struct Sums:
+    Py_ssize_t height, width
+    int64_t* of[KINDS]  # FALLING is by x − y + H − 1, and RISING by x + y
+    uint16_t* recent[INK_BY_ROW]  # of the current band of rows
 
 
 def histogram(const uint8_t[:, ::1] gray, int64_t[::1] out):
     """Count the pixels of each of the 256 levels."""
-    check_plane(gray)
-    cdef int64_t* total = cleared(out, 256)
-    cdef int64_t counts[4][256]
+    if gray.shape[0] < 1 or gray.shape[1] < 1 or out.shape[0] != 256:
+        raise ValueError("the plane must not be empty, and out needs 256 counts")
+    cdef int64_t counts[256][COPIES]
     cdef const uint8_t* levels = &gray[0, 0]
-    cdef Py_ssize_t size = gray.shape[0] * gray.shape[1], i, part
+    cdef Py_ssize_t size = gray.shape[0] * gray.shape[1], i, copy
     with nogil:
         memset(counts, 0, sizeof(counts))
-        for i in range(size // 4):
-            for part in range(4):
-                counts[part][levels[4 * i + part]] += 1
-        for i in range(size - size % 4, size):
-            total[levels[i]] += 1
-        for part in range(4):
-            for i in range(256):
-                total[i] += counts[part][i]
+        for i in range(size // COPIES):
+            for copy in range(COPIES):
+                counts[levels[COPIES * i + copy]][copy] += 1
+        for i in range(size - size % COPIES, size):
+            counts[levels[i]][0] += 1
+        for i in range(256):
+            out[i] = total_of(counts[i], 0, COPIES)
 
 
-def line_sums(const uint8_t[:, ::1] gray, bint inverted, int above, int64_t[::1] rows, int64_t[::1] columns):
-    """Sum each row and column: the ink, or with ``above`` from 0 up, the pixels with more ink than that."""
-    check_plane(gray)
-    cdef Py_ssize_t height = gray.shape[0], width = gray.shape[1], x, y
-    cdef int64_t* by_row = cleared(rows, height)
-    cdef int64_t* by_column = cleared(columns, width)
-    cdef uint8_t flip = 255 if inverted else 0, limit = <uint8_t>above, ink
-    cdef const uint8_t* row
-    cdef int64_t total
-    with nogil:
-        for y in range(height):
-            row = &gray[y, 0]
-            total = 0
-            for x in range(width):
-                ink = row[x] ^ flip
-                ink = ink if above < 0 else ink > limit
-                by_column[x] += ink
-                total += ink
-            by_row[y] = total
+cdef inline int64_t total_of(const int64_t* sums, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef int64_t total = 0
+    cdef Py_ssize_t i
+    for i in range(start, stop):
+        total += sums[i]
+    return total
 
 
-def diagonal_sums(const uint8_t[:, ::1] gray, bint inverted, int64_t[::1] falling, int64_t[::1] rising):
-    """Sum the ink by x − y + H − 1 in ``falling``, and by x + y in ``rising``."""
-    check_plane(gray)
-    cdef Py_ssize_t height = gray.shape[0], width = gray.shape[1], x, y
-    cdef int64_t* by_difference = cleared(falling, height + width - 1)
-    cdef int64_t* by_sum = cleared(rising, height + width - 1)
-    cdef uint8_t flip = 255 if inverted else 0
-    cdef const uint8_t* row
-    with nogil:
-        for y in range(height):
-            row = &gray[y, 0]
-            for x in range(width):
-                by_difference[height - 1 - y + x] += <uint8_t>(row[x] ^ flip)
-            for x in range(width):
-                by_sum[y + x] += <uint8_t>(row[x] ^ flip)
+def otsu(const int64_t[:] counts):
+    """Return Otsu's threshold of 256 counts. Class sizes are single precision, as in scikit-image."""
+    cdef float above[256]
+    cdef double mean_above[256]
+    cdef float size = 0
+    cdef double mass = 0, gap, between, best = -1
+    cdef int threshold = 0, level
+    if counts.shape[0] != 256:
+        raise ValueError("there must be 256 counts")
+    for level in range(255, -1, -1):
+        above[level], mean_above[level] = size, mass / size if size else 0
+        size += <float>counts[level]
+        mass += <double><float>counts[level] * level
+    size = mass = 0
+    for level in range(256):
+        if counts[level]:
+            size += <float>counts[level]
+            mass += <double><float>counts[level] * level
+            gap = mass / size - mean_above[level]
+            between = (size * above[level]) * (gap * gap)
+            if between > best:
+                threshold, best = level, between
+    return threshold
 
 
-def mirror_counts(const uint8_t[:, ::1] gray, uint8_t dark, int64_t[::1] rows, int64_t[::1] columns):
-    """Count, by row and column of the first half, the pixels up to ``dark`` whose mirror image is too."""
-    if min(gray.shape[0], gray.shape[1]) < 2:
-        raise ValueError("the plane needs sides of at least 2")
-    cdef Py_ssize_t height = gray.shape[0], width = gray.shape[1], x, y
-    cdef int64_t* by_row = cleared(rows, height // 2)
-    cdef int64_t* by_column = cleared(columns, width // 2)
-    cdef const uint8_t* row
-    cdef const uint8_t* mirror
-    cdef int64_t total
-    with nogil:
-        for y in range(height // 2):
-            row, mirror = &gray[y, 0], &gray[height - 1 - y, 0]
-            total = 0
-            for x in range(width):
-                total += max(row[x], mirror[x]) <= dark
-            by_row[y] = total
-        for y in range(height):
-            row = &gray[y, 0]
-            for x in range(width // 2):
-                by_column[x] += max(row[x], row[width - 1 - x]) <= dark
+cdef inline void add_bytes(const uint8_t* values, Py_ssize_t count, uint16_t* sums) noexcept nogil:
+    cdef Py_ssize_t x
+    for x in range(count):
+        sums[x] += values[x]
+
+
+cdef inline int64_t sum_of_bytes(const uint8_t* values, Py_ssize_t count) noexcept nogil:
+    cdef int64_t total = 0
+    cdef uint16_t part
+    cdef Py_ssize_t band, x
+    for band in range((count + BAND - 1) // BAND):
+        part = 0
+        for x in range(band * BAND, min(band * BAND + BAND, count)):
+            part += values[x]
+        total += part
+    return total
+
+
+cdef void add_row(
+    const uint8_t* gray, Py_ssize_t y, uint8_t flip, uint8_t dark, uint8_t faint, uint8_t* line, Sums* sums
+) noexcept nogil:
+    """Add a row's ink, its pixels with more than ``faint`` ink, and those ``dark`` in a mirror too."""
+    cdef Py_ssize_t height = sums.height, width = sums.width, x
+    cdef const uint8_t* row = gray + y * width
+    cdef const uint8_t* mirror = gray + (height - 1 - y) * width
+    for x in range(width):
+        line[x] = row[x] ^ flip
+    add_bytes(line, width, sums.recent[INK_BY_COLUMN])
+    add_bytes(line, width, sums.recent[FALLING] + height - 1 - y)
+    add_bytes(line, width, sums.recent[RISING] + y)
+    sums.of[INK_BY_ROW][y] = sum_of_bytes(line, width)
+    for x in range(width):
+        line[x] = line[x] > faint
+    add_bytes(line, width, sums.recent[INKED_BY_COLUMN])
+    sums.of[INKED_BY_ROW][y] = sum_of_bytes(line, width)
+    for x in range(width // 2):
+        line[x] = max(row[x], row[width - 1 - x]) <= dark
+    add_bytes(line, width // 2, sums.recent[MIRRORED_BY_COLUMN])
+    if y < height // 2:
+        for x in range(width):
+            line[x] = max(row[x], mirror[x]) <= dark
+        sums.of[MIRRORED_BY_ROW][y] = sum_of_bytes(line, width)
+
+
+cdef void end_band(Sums* sums, Py_ssize_t top) noexcept nogil:
+    """Move the sums of the band of rows from ``top`` to their totals."""
+    cdef Py_ssize_t first, i
+    cdef int kind
+    for kind in range(INK_BY_ROW):
+        first = top if kind == RISING else max(sums.height - top - BAND, 0) if kind == FALLING else 0
+        for i in range(first, min(first + BAND, sums.height) + sums.width):
+            sums.of[kind][i] += sums.recent[kind][i]
+            sums.recent[kind][i] = 0
+
+
+cdef double imbalance(
+    const int64_t* sums, Py_ssize_t count, Py_ssize_t first, Py_ssize_t last, Py_ssize_t outer_first,
+    Py_ssize_t outer_last,
+) noexcept nogil:
+    """Weigh the ``first`` lines against the ``last``, and the outer ones against the rest."""
+    cdef int64_t sides = total_of(sums, 0, first) - total_of(sums, count - last, count)
+    cdef int64_t outer = total_of(sums, 0, outer_first) + total_of(sums, count - outer_last, count)
+    return fabs(<double>sides) + fabs(<double>(total_of(sums, 0, count) - 2 * outer))
+
+
+cdef double balance(const Sums* sums) noexcept nogil:
+    cdef Py_ssize_t height = sums.height, width = sums.width, diagonals = height + width - 1
+    cdef Py_ssize_t down = <Py_ssize_t>(height / sqrt(2.0)), across = <Py_ssize_t>(width / sqrt(2.0))
+    # Turned anticlockwise, the picture's falling diagonals are its rising ones, and its sides swap.
+    cdef double terms = (
+        imbalance(sums.of[INK_BY_ROW], height, height // 2, height // 2, height // 4, height // 4)
+        + imbalance(sums.of[INK_BY_COLUMN], width, width // 2, width // 2, width // 4, width // 4)
+        + imbalance(sums.of[FALLING], diagonals, height - 1, width - 1, down, across)
+        + imbalance(sums.of[RISING], diagonals, width - 1, height - 1, across, down)
+    )
+    return 100 * terms / 8 / max(total_of(sums.of[INK_BY_ROW], 0, height), 1)
+
+
+cdef double centre_offset(
+    const int64_t* ink, Py_ssize_t count, Py_ssize_t length, bint opposite
+) noexcept nogil:
+    """Return how far before the middle of the lines their ink, or its ``opposite``, has its centre."""
+    cdef double moment = 0, total = 0, mass
+    cdef Py_ssize_t i
+    for i in range(count):
+        mass = 255 * <int64_t>length - ink[i] if opposite else ink[i]
+        moment += mass * i
+        total += mass
+    return 0.5 - (rint(moment / total) + 1) / count
+
+
+cdef double strip_entropy(const int64_t* inked, Py_ssize_t count) noexcept nogil:
+    cdef int64_t strips[STRIPS]
+    cdef Py_ssize_t step = count // STRIPS, k
+    for k in range(STRIPS):
+        strips[k] = total_of(inked, k * step, count if k == STRIPS - 1 else k * step + step)
+    return entropy(strips, STRIPS) if step and total_of(strips, 0, STRIPS) else NAN
+
+
+cdef double axis_score(const int64_t* mirrored, Py_ssize_t half, Py_ssize_t length) noexcept nogil:
+    cdef double total = 0
+    cdef Py_ssize_t j
+    for j in range(half):
+        total += mirrored[j] * (1 + j / (half - 1.0))
+    return 2 * total / (3.0 * length * half)
 
 
 cdef double diagonal_score(
@@ -130,14 +212,55 @@ cdef double diagonal_score(
     return score
 
 
-def diagonal_scores(const uint8_t[:, ::1] gray, uint8_t dark):
-    """Return the weighted counts of dark pairs across the two diagonals of a square plane."""
-    check_plane(gray)
-    cdef Py_ssize_t side = gray.shape[0]
-    cdef double falling, rising
-    if gray.shape[1] != side:
-        raise ValueError("the plane must be square")
+cdef double mirror_symmetry(const uint8_t* gray, uint8_t dark, const Sums* sums) noexcept nogil:
+    cdef Py_ssize_t height = sums.height, width = sums.width
+    if min(height, width) < 4:
+        return NAN
+    cdef double scores = axis_score(sums.of[MIRRORED_BY_ROW], height // 2, width)
+    scores += axis_score(sums.of[MIRRORED_BY_COLUMN], width // 2, height)
+    if height != width:
+        return 100 * scores / 2
+    scores += 4 / (3.0 * width * (width - 1)) * (
+        diagonal_score(gray, width, 1, width, dark) + diagonal_score(gray + width - 1, -1, width, width, dark)
+    )
+    return 100 * scores / 4
+
+
+def measure(
+    const uint8_t[:, ::1] gray, bint inverted, bint centre_inverted, uint8_t dark, uint8_t faint,
+    bint symmetry,
+):
+    """Return balance, the centre's x and y, homogeneity and, with ``symmetry``, mirror symmetry; or NaN.
+
+    ``dark`` is Otsu's threshold of the grey levels, and ``faint`` that of the ink.
+    """
+    cdef Py_ssize_t height = gray.shape[0], width = gray.shape[1], lines = height + width, y
+    cdef double values[5]
+    cdef Sums sums
+    cdef int kind
+    if height < 1 or width < 1:
+        raise ValueError("the plane is empty")
+    cdef int64_t* totals = <int64_t*>calloc(lines, KINDS * (sizeof(int64_t) + sizeof(uint16_t)))
+    if not totals:
+        raise MemoryError
+    cdef uint16_t* recent = <uint16_t*>(totals + KINDS * lines)
+    cdef uint8_t* line = <uint8_t*>(recent + INK_BY_ROW * lines)
     with nogil:
-        falling = diagonal_score(&gray[0, 0], side, 1, side, dark)
-        rising = diagonal_score(&gray[0, side - 1], -1, side, side, dark)
-    return falling, rising
+        sums.height, sums.width = height, width
+        for kind in range(KINDS):
+            sums.of[kind] = totals + kind * lines
+        for kind in range(INK_BY_ROW):
+            sums.recent[kind] = recent + kind * lines
+        for y in range(height):
+            add_row(&gray[0, 0], y, 255 * inverted, dark, faint, line, &sums)
+            if y % BAND == BAND - 1 or y == height - 1:
+                end_band(&sums, y - y % BAND)
+        values[0] = balance(&sums)
+        values[1] = centre_offset(sums.of[INK_BY_COLUMN], width, height, centre_inverted != inverted)
+        values[2] = centre_offset(sums.of[INK_BY_ROW], height, width, centre_inverted != inverted)
+        values[3] = 50 / log2(STRIPS) * (
+            strip_entropy(sums.of[INKED_BY_ROW], height) + strip_entropy(sums.of[INKED_BY_COLUMN], width)
+        )
+        values[4] = mirror_symmetry(&gray[0, 0], dark, &sums) if symmetry else NAN
+    free(totals)
+    return values

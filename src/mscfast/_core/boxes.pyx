@@ -1,11 +1,12 @@
 """The two box-counting dimensions."""
 
 from libc.math cimport NAN, log, rint
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
 from mscfast._core.plane_resize cimport BICUBIC, resize_plane
+from mscfast._core.summaries cimport Line, add_point, slope
 
 cdef enum:
     DONE = 0
@@ -13,24 +14,16 @@ cdef enum:
     TOO_SMALL = 1
     NO_OUTLINE = 2
 
-cdef struct Line:  # a least-squares fit, updated point by point
-    double points, mean_x, mean_y, xx, xy
 
-
-cdef void add_point(Line* line, double x, double y) noexcept nogil:
-    cdef double step = x - line.mean_x
-    line.points += 1
-    line.mean_x += step / line.points
-    line.mean_y += (y - line.mean_y) / line.points
-    line.xx += step * (x - line.mean_x)
-    line.xy += step * (y - line.mean_y)
-
-
-cdef void mark_below_mean(uint8_t* plane, Py_ssize_t size) noexcept nogil:
+cdef void mark_below_mean(uint8_t* plane, Py_ssize_t side) noexcept nogil:
     cdef int64_t total = 0
-    cdef Py_ssize_t i
-    for i in range(size):
-        total += plane[i]
+    cdef uint32_t of_row
+    cdef Py_ssize_t size = side * side, i, y
+    for y in range(side):
+        of_row = 0
+        for i in range(side):
+            of_row += plane[y * side + i]
+        total += of_row
     cdef uint8_t limit = <uint8_t>((total + size - 1) // size)
     for i in range(size):
         plane[i] = plane[i] < limit
@@ -42,14 +35,17 @@ cdef int64_t mark_mixed_blocks(const uint8_t* marks, Py_ssize_t side, uint8_t* o
     cdef const uint8_t* upper
     cdef const uint8_t* lower
     cdef uint8_t mixed
+    cdef uint32_t of_row
     cdef int64_t count = 0
     for y in range(half):
         upper = marks + 2 * y * side
         lower = upper + side
+        of_row = 0
         for x in range(half):
             mixed = <uint8_t>((upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]) & 3) != 0
             out[y * half + x] = mixed
-            count += mixed
+            of_row += mixed
+        count += of_row
     return count
 
 
@@ -74,7 +70,7 @@ cdef api int fractal_dimension_2d(
     cdef uint8_t* blocks = memory + side * side
     cdef int status = resize_plane(BICUBIC, gray, height, width, marks, side, side)
     if status == DONE:
-        mark_below_mean(marks, side * side)
+        mark_below_mean(marks, side)
     while status == DONE and side // 2 > 6:
         count = mark_mixed_blocks(marks, side, blocks)
         marks, blocks = blocks, marks
@@ -85,7 +81,7 @@ cdef api int fractal_dimension_2d(
             status = NO_OUTLINE
     free(memory)
     if status == DONE:
-        dimension[0] = line.xy / line.xx
+        dimension[0] = slope(&line)
     return status
 
 
@@ -149,7 +145,7 @@ cdef api int fractal_dimension_3d(
         add_point(&line, -log(<double>box), log(<double>count))
         box += 2
     free(extremes)
-    dimension[0] = line.xy / line.xx
+    dimension[0] = slope(&line)
     return DONE
 
 

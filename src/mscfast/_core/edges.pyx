@@ -1,13 +1,15 @@
 """Edge density, and the first- and second-order entropy of edge orientations."""
 
-from libc.math cimport NAN, log2, sqrt
+from libc.math cimport NAN, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
-from mscfast._core.edge_pairs cimport second_order_entropy
 from mscfast._core.gabor cimport ORIENTATIONS, strongest_responses
 from mscfast._core.plane_resize cimport LANCZOS, resize_plane
+from mscfast._core.summaries cimport entropy
+
+include "edge_pairs.pxi"
 
 cdef enum:
     PIXELS = 120000
@@ -41,23 +43,17 @@ cdef int summarise(
 ) noexcept nogil:
     cdef int32_t weakest = weakest_edge(strength, height * width)
     cdef int64_t by_orientation[ORIENTATIONS]
-    cdef int64_t of_all = 0, of_edges = 0
-    cdef double share
+    cdef int64_t of_all = 0
     cdef Py_ssize_t i
     memset(by_orientation, 0, sizeof(by_orientation))
     for i in range(height * width):
         of_all += strength[i]
         if strength[i] >= weakest:
             by_orientation[orientation[i]] += strength[i]
-            of_edges += strength[i]
     values[0] = of_all * 1e-4 / (height * width)
-    if not of_edges:
+    if not of_all:
         return 0
-    values[1] = 0
-    for i in range(ORIENTATIONS):
-        if by_orientation[i]:
-            share = <double>by_orientation[i] / of_edges
-            values[1] -= share * log2(share)
+    values[1] = entropy(by_orientation, ORIENTATIONS)
     if not second_order:
         return 0
     return second_order_entropy(strength, orientation, <int>height, <int>width, weakest, values + 2)

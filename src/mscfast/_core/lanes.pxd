@@ -1,5 +1,7 @@
 """Vectors of floats and of doubles, as wide as the instruction set allows."""
 
+from libc.stdint cimport uint8_t, uintptr_t
+
 cdef extern from "lanes.h" nogil:
     enum:
         LANES  # floats in a vector
@@ -9,6 +11,7 @@ cdef extern from "lanes.h" nogil:
         pass
 
     lanes lanes_load(const float* source)
+    lanes lanes_from_bytes(const uint8_t* source)
     void lanes_store(float* target, lanes values)
     lanes lanes_fill(float value)
     lanes lanes_add(lanes a, lanes b)
@@ -27,3 +30,15 @@ cdef extern from "lanes.h" nogil:
     doubles doubles_sub(doubles a, doubles b)
     doubles doubles_mul(doubles a, doubles b)
     doubles doubles_madd(doubles a, doubles b, doubles c)
+
+    # Squares of LANES × LANES floats, and of 16 × 16 bytes. Strides count items.
+    void transpose_floats(const float* source, Py_ssize_t stride, float* target, Py_ssize_t target_stride)
+    void transpose_bytes(const uint8_t* source, Py_ssize_t stride, uint8_t* target, Py_ssize_t target_stride)
+
+cdef enum:
+    CACHE_LINE = 64
+
+
+cdef inline void* on_cache_line(void* memory) noexcept nogil:
+    """Return the first start of a cache line in memory that has CACHE_LINE bytes to spare."""
+    return <char*>memory + CACHE_LINE - <uintptr_t>memory % CACHE_LINE

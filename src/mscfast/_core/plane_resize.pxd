@@ -8,6 +8,8 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy
 
+from mscfast._core.lanes cimport transpose_bytes
+
 
 cdef enum Filter:  # the value is the filter's reach, in pixels
     BICUBIC = 2
@@ -111,23 +113,18 @@ cdef inline void transpose(
     const uint8_t* plane, Py_ssize_t stride, Py_ssize_t height, Py_ssize_t width,
     uint8_t* out, Py_ssize_t out_stride,
 ) noexcept nogil:
-    """Weave eight rows together, which vectorises, and then move eight pixels at a time."""
-    cdef uint8_t woven[STRIP * 8]
-    cdef const uint8_t* rows
-    cdef Py_ssize_t left = 0, band, count, x, y
-    while left < width:
-        count = min(width - left, <Py_ssize_t>STRIP)
-        for band in range(height // 8):
-            rows = plane + 8 * band * stride + left
-            for x in range(count):
-                for y in range(8):
-                    woven[8 * x + y] = rows[y * stride + x]
-            for x in range(count):
-                memcpy(out + (left + x) * out_stride + 8 * band, woven + 8 * x, 8)
-        for y in range(height - height % 8, height):
-            for x in range(left, left + count):
+    """Move squares of 16, of which the last overlap their neighbours."""
+    cdef Py_ssize_t band, square, x, y
+    if min(height, width) < 16:
+        for y in range(height):
+            for x in range(width):
                 out[x * out_stride + y] = plane[y * stride + x]
-        left += count
+        return
+    for band in range((height + 15) // 16):
+        y = min(16 * band, height - 16)
+        for square in range((width + 15) // 16):
+            x = min(16 * square, width - 16)
+            transpose_bytes(plane + y * stride + x, stride, out + x * out_stride + y, out_stride)
 
 
 cdef inline int resize_width(

@@ -1,13 +1,14 @@
 """Symmetry, self-similarity and variance of the responses of AlexNet's first layer."""
 
 from functools import lru_cache
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mscfast import _core
-from mscfast.common.checks import Floats, Pixels
-from mscfast.qip.planes import Planes, Undefined, Value, Values
+from mscfast.common.checks import Pixels
+from mscfast.qip.planes import Planes, Undefined, Values, defined
 from mscfast.qip.registry import FAMILIES
 from mscfast.qip.weights import Weights
 
@@ -16,7 +17,6 @@ SIDE = 512
 _MIRRORS = {"cnn_symmetry_lr": 1, "cnn_symmetry_ud": 2, "cnn_symmetry_lrud": 3}
 _SYMMETRY_GRID = 17
 _SIMILARITY_GRID = 8
-_SILENT = Undefined("no filter responds in some patch")
 
 
 @lru_cache(maxsize=16)
@@ -33,43 +33,34 @@ def _taps(size: int) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
     return np.minimum(sources, period - sources), weights.astype(np.float32)
 
 
-def pooled_maps(rgb: Pixels, weights: Weights, poolings: list[tuple[int, int]]) -> list[Floats]:
+def pooled_maps(rgb: Pixels, weights: Weights, poolings: list[tuple[int, int]]) -> list[NDArray[np.float32]]:
     """Return a patches × filters map for each mirror (0 none, 1 left-right, 2 up-down, 3 both) and grid."""
-    ends = np.cumsum([grid**2 for _, grid in poolings])
-    maxima = np.zeros((ends[-1], len(weights.bias)), np.float32)
+    borders = [0, *accumulate(grid**2 for _, grid in poolings)]
+    maxima = np.zeros((borders[-1], len(weights.bias)), np.float32)
     _core.alexnet.pooled_responses(
         rgb, *_taps(rgb.shape[0]), *_taps(rgb.shape[1]), *weights, np.array(poolings, np.int32), maxima
     )
-    return np.split(maxima.astype(np.float64), ends[:-1])
-
-
-def _statistic(name: str, maps: list[Floats]) -> Value:
-    if name in _MIRRORS:
-        # The sum of |A − B| is that of 2 max(A, B) − A − B.
-        larger = float(np.maximum(*maps).sum())
-        return float(maps[0].sum() + maps[1].sum()) / larger - 1 if larger else _SILENT
-    sums = [patches.sum(axis=1, keepdims=True) for patches in maps]
-    if not sums[0].all():
-        return _SILENT
-    shares = maps[0] / sums[0]
-    if name == "cnn_sparseness":
-        return float(shares.var())
-    if name == "cnn_variability":
-        return float(np.median(shares.var(axis=0)))
-    return float(np.median(np.minimum(shares, maps[1] / sums[1]).sum(axis=1)))
+    return [maxima[start:stop] for start, stop in pairwise(borders)]
 
 
 def compute(planes: Planes) -> Values:
     """Return the family's wanted columns."""
     if planes.weights is None:
         return dict.fromkeys(FAMILIES["cnn"], Undefined("the AlexNet weights are missing"))
-    needs = {
-        **{name: [(0, _SYMMETRY_GRID), (mirror, _SYMMETRY_GRID)] for name, mirror in _MIRRORS.items()},
-        "cnn_self_similarity": [(0, _SIMILARITY_GRID), (0, 1)],
-        "cnn_sparseness": [(0, planes.parameters.cnn_sparseness_grid)],
-        "cnn_variability": [(0, planes.parameters.cnn_variability_grid)],
+    needs = {  # each column's statistic, and the maps that it takes
+        **{
+            name: ("symmetry", [(0, _SYMMETRY_GRID), (mirror, _SYMMETRY_GRID)])
+            for name, mirror in _MIRRORS.items()
+        },
+        "cnn_self_similarity": ("similarity", [(0, _SIMILARITY_GRID), (0, 1)]),
+        "cnn_sparseness": ("sparseness", [(0, planes.parameters.cnn_sparseness_grid)]),
+        "cnn_variability": ("variability", [(0, planes.parameters.cnn_variability_grid)]),
     }
-    wanted = list(filter(planes.wants, needs))
-    poolings = sorted({pooling for name in wanted for pooling in needs[name]})
+    wanted = {name: need for name, need in needs.items() if planes.wants(name)}
+    poolings = sorted({pooling for _, taken in wanted.values() for pooling in taken})
     maps = dict(zip(poolings, pooled_maps(planes.rgb, planes.weights, poolings), strict=True))
-    return {name: _statistic(name, [maps[pooling] for pooling in needs[name]]) for name in wanted}
+    statistic = _core.alexnet.statistic
+    return {
+        name: defined(statistic(kind, *(maps[key] for key in taken)), "no filter responds in some patch")
+        for name, (kind, taken) in wanted.items()
+    }

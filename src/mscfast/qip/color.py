@@ -2,10 +2,7 @@
 
 import math
 
-import numpy as np
-
-from mscfast import _core
-from mscfast.qip.planes import Planes, Undefined, Value, Values, entropy
+from mscfast.qip.planes import Planes, Undefined, Value, Values
 
 _CHANNELS = ("red", "green", "blue", "lab_l", "lab_a", "lab_b", "hue", "saturation", "value")
 
@@ -21,7 +18,7 @@ def _circular(origin: float, sine: float, versine: float) -> tuple[Value, Value]
 
 def compute(planes: Planes) -> Values:
     """Return the family's columns."""
-    _, moments, top_lightness, top_hue = planes.colors
+    _, moments, entropies = planes.colors
     assert moments is not None
     count = planes.height * planes.width
     values: dict[str, Value] = {}
@@ -33,8 +30,6 @@ def compute(planes: Planes) -> Values:
             else (origin + first, math.sqrt(max(second - first**2, 0)))
         )
     values["rms_contrast"] = values["std_lab_l"]
-    if planes.wants("lightness_entropy", "color_entropy"):
-        counts = np.empty((2, 256), np.int64)
-        _core.color.histograms(planes.rgb.reshape(-1, 3), top_lightness or 1, top_hue or 1, counts)
-        values["lightness_entropy"], values["color_entropy"] = map(entropy, counts)
+    if entropies:
+        values["lightness_entropy"], values["color_entropy"] = entropies
     return values

@@ -6,8 +6,9 @@ from functools import lru_cache
 import numpy as np
 
 from mscfast import _core
-from mscfast.common.checks import Floats, Pixels
-from mscfast.qip.planes import Planes, Undefined, Values, scan_colors
+from mscfast.common.checks import Pixels
+from mscfast.qip.color_scan import scan_colors
+from mscfast.qip.planes import Planes, Undefined, Values, defined
 from mscfast.qip.registry import FAMILIES
 
 
@@ -39,18 +40,6 @@ def _resized(rgb: Pixels, size: tuple[int, int]) -> Pixels:
     return np.asarray(np.clip(zoomed, low, high) * 255).astype(np.uint8)
 
 
-def _pyramid(lab: Pixels, bins: int, angle: int, levels: int) -> list[Floats]:
-    """Return the histograms of each level, a row a cell, from the whole picture down."""
-    cells = 2**levels
-    rows, columns = (np.rint(np.arange(cells + 1) * side / cells).astype(np.int64) for side in lab.shape[1:])
-    deepest = np.empty((cells, cells, bins))
-    _core.gradients.cell_histograms(lab, rows, columns, _bin_table(bins, angle), deepest)
-    return [
-        deepest.reshape(side, cells // side, side, cells // side, bins).sum(axis=(1, 3)).reshape(-1, bins)
-        for side in (2**level for level in range(levels + 1))
-    ]
-
-
 def compute(planes: Planes) -> Values:
     """Return the family's columns."""
     parameters, pixels = planes.parameters, planes.parameters.phog_pixels
@@ -61,24 +50,15 @@ def compute(planes: Planes) -> Values:
     if pixels is None:
         lab = planes.colors.lab
     else:
-        lab = scan_colors(_resized(planes.rgb, (height, width)), lab=True, moments=False).lab
+        lab = scan_colors(_resized(planes.rgb, (height, width)), lab=True).lab
     assert lab is not None
-    pyramid = _pyramid(lab, parameters.phog_bins, parameters.phog_angle, parameters.phog_levels)
-    total = float(pyramid[0].sum())
-    if not total:
-        return {**dict.fromkeys(FAMILIES["phog"], Undefined("the picture has no gradients")), "complexity": 0}
-
-    whole, filled, similarity = pyramid[0] / total, 1, 0.0
-    for histograms, weight in zip(pyramid[1:], parameters.phog_weights, strict=True):
-        sums = histograms.sum(axis=1)
-        filled += int(np.count_nonzero(sums))
-        sums[sums == 0] = 1  # an empty cell then scores 0
-        scaled = histograms / sums[:, None]
-        ratio = len(sums) * sums / total
-        scores = np.minimum(scaled, whole).sum(axis=1) * np.minimum(ratio, 1 / ratio)
-        similarity += weight * float(np.median(scores))
+    bins = parameters.phog_bins
+    total, similarity, anisotropy = _core.gradients.measure(
+        lab, _bin_table(bins, parameters.phog_angle), bins, np.array(parameters.phog_weights, float)
+    )
+    flat = "the picture has no gradients"
     return {
         "complexity": total / (height * width),
-        "phog_self_similarity": similarity / sum(parameters.phog_weights),
-        "anisotropy": float(scaled.std()) / filled,
+        "phog_self_similarity": defined(similarity, flat),
+        "anisotropy": defined(anisotropy, flat),
     }

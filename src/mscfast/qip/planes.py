@@ -1,14 +1,16 @@
 """What every family is given, and what it gives back."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mscfast import _core
-from mscfast.common.checks import Floats, Pixels
+from mscfast.common.checks import Pixels
+from mscfast.qip.color_scan import ColorScan, scan_colors
 from mscfast.qip.parameters import Parameters
 from mscfast.qip.registry import FAMILIES
 from mscfast.qip.weights import Weights
@@ -25,21 +27,9 @@ Value: TypeAlias = float | Undefined
 Values: TypeAlias = Mapping[str, Value]
 
 
-class ColorScan(NamedTuple):
-    """The outputs of `_core.color.scan`."""
-
-    lab: Pixels | None
-    moments: Floats | None
-    top_lightness: float
-    top_hue: float
-
-
-def scan_colors(rgb: Pixels, *, lab: bool, moments: bool) -> ColorScan:
-    """Convert the pixels once, for PHOG's 3 × H × W integer planes, the colour statistics or both."""
-    planes = np.empty((3, *rgb.shape[:2]), np.uint8) if lab else None
-    sums = np.empty((9, 3)) if moments else None
-    tops = _core.color.scan(rgb.reshape(-1, 3), None if planes is None else planes.reshape(3, -1), sums)
-    return ColorScan(planes, sums, *tops)
+def defined(value: float, reason: str) -> Value:
+    """Return a kernel's value or, where that is NaN, the reason."""
+    return Undefined(reason) if math.isnan(value) else value
 
 
 class Planes:
@@ -55,6 +45,7 @@ class Planes:
         self.parameters = parameters
         self.weights = weights
         self._gray: Pixels | None = None
+        self._histogram: NDArray[np.int64] | None = None
         self._colors: ColorScan | None = None
 
     def wants(self, *names: str) -> bool:
@@ -70,15 +61,21 @@ class Planes:
         return self._gray
 
     @property
+    def histogram(self) -> NDArray[np.int64]:
+        """The number of pixels of each grey level."""
+        if self._histogram is None:
+            self._histogram = np.empty(256, np.int64)
+            _core.balance.histogram(self.gray, self._histogram)
+        return self._histogram
+
+    @property
     def colors(self) -> ColorScan:
         """The pass over the colours, with the outputs that the wanted columns need."""
         if self._colors is None:
-            lab = self.wants(*FAMILIES["phog"]) and self.parameters.phog_pixels is None
-            self._colors = scan_colors(self.rgb, lab=lab, moments=self.wants(*FAMILIES["color"]))
+            self._colors = scan_colors(
+                self.rgb,
+                lab=self.wants(*FAMILIES["phog"]) and self.parameters.phog_pixels is None,
+                moments=self.wants(*FAMILIES["color"]),
+                entropies=self.wants("lightness_entropy", "color_entropy"),
+            )
         return self._colors
-
-
-def entropy(counts: NDArray[np.integer]) -> float:
-    """Return the entropy, in bits, of counts that are not all zero."""
-    shares = counts[counts > 0] / counts.sum()
-    return abs(float((shares * np.log2(shares)).sum()))

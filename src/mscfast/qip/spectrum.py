@@ -17,6 +17,8 @@ def _transform(plane: Pixels, side: int, fill: int, columns: int, real: type[np.
     With ``fill`` taken off, the padding is zero and its rows need no transform. Where the plane lies in the
     square changes only phases. NumPy keeps to single precision only when it scales the result.
     """
+    if plane.shape[0] > plane.shape[1]:  # the transpose has the same rings, and fewer rows to transform
+        plane = plane.T
     height, width = plane.shape
     spectrum = np.zeros((side, columns), np.result_type(real, np.complex64))
     strip = np.zeros((min(height, max(_STRIP_PIXELS // side, 16)), side), real)
@@ -39,10 +41,13 @@ def radial_means(
     side = max(plane.shape)
     means = np.empty(last + 1)
     for real, floor in _FLOORS:
-        _core.rings.radial_means(
-            _transform(plane, side, fill, min(last + 2, side // 2 + 1), real), amplitude, means
-        )
-        rings = means[first:] * float(side) ** (2 if amplitude else 4)
+        if real is np.float32 and side.bit_count() == 1:
+            _core.rings.of_plane(plane, fill, amplitude, means)
+        else:
+            spectrum = _transform(plane, side, fill, min(last + 2, side // 2 + 1), real)
+            _core.rings.of_spectrum(spectrum, amplitude, means)
+            means *= float(side) ** (2 if amplitude else 4)
+        rings = means[first:]
         if rings.min() ** (2 if amplitude else 1) > floor * plane.size:
             return rings
     return None
