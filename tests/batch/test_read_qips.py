@@ -34,7 +34,7 @@ def test_a_table_saved_by_r_keeps_its_names_and_its_own_metrics(tmp_path):
     ("columns", "message"),
     [
         ({"image": ["a", "a"], "x": [1, 2]}, "more than once"),
-        ({"image": ["a", ""], "x": [1, 2]}, "row 2.*no name"),
+        ({"image": ["a", ""], "x": [1, 2]}, "row 2.*name is missing"),
         ({"image": ["a"], "RMS contrast": [1], "rms contrast!": [2]}, "both rms_contrast"),
         ({"image": ["a"], "complexity": ["high"]}, "'high' is not a number"),
         ({"complexity": [1.5]}, "no column of picture names"),

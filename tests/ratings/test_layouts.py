@@ -173,7 +173,7 @@ def test_categories_and_scenes_come_from_columns_a_manifest_or_names():
         (wide().replace({17: -17}), {}, "votes.csv, row 2, column 'c3'"),
         (wide().replace({90: 8.5}), {}, "row 4, column 'c3'.*whole number"),
         (wide().replace({90: "many"}), {}, "row 4, column 'c3'.*not a number"),
-        (wide().assign(image=[*"abca"]), {}, "row 5.*'a' is listed more than once"),
+        (wide().assign(image=[*"abca"]), {}, "row 5.*'a' is named more than once"),
         (wide().assign(image=["a", "", "b", "c"]), {}, "row 3.*name is missing"),
         (wide().drop(columns="c3"), {}, "none numbered 3"),
         (wide(), {"image": "imag"}, "Did you mean 'image'"),

@@ -216,3 +216,13 @@ def test_a_long_table_is_read_to_the_bit_and_a_late_slip_is_named(tmp_path, opti
     assert (table.text("image").tolist(), table.numbers("x").tolist()) == (*frame.T.to_numpy().tolist(),)
     with pytest.raises(InputError, match="row 302, column 'x': 'oops'"):
         read(tmp_path, text + f"0300{options.get('sep', ',')}oops\n").numbers("x")
+
+
+@pytest.mark.parametrize("last", ["z.jpg,1.5\n", "z.jpg,1.5,\n", "é.jpg,1.5\n", '"z\n.jpg",1.5\n'])
+def test_a_file_that_is_read_in_parts_gives_the_same_table(tmp_path, monkeypatch, last):
+    text = "image,x\n" + "".join(f"{k}.jpg,{k}.125\n" for k in range(2000)) + last
+    expected = read(tmp_path, text.encode("cp1252"))
+    monkeypatch.setattr("mscfast.tables.read.SAMPLE_BYTES", 3000)
+    table = read_table(tmp_path / "t.csv")
+    assert (table.digest, table.text("image")[-1]) == (expected.digest, expected.text("image")[-1])
+    np.testing.assert_array_equal(table.numbers("x"), [*(np.arange(2000) + 0.125), 1.5])

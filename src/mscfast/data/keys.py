@@ -22,6 +22,8 @@ def id_text(text: str) -> str:
 def ids(table: Table, column: str) -> Levels:
     """Return a column of ids."""
     levels = table.levels(column)
+    if not table.any_cell(column, r"^\s*\d[\d.]*(\.0+|[eE]\+\d+)\s*$"):
+        return levels
     floats = [*filter(None, map(_AS_FLOAT.fullmatch, levels.texts))]
     for found in floats:
         if int(found["exponent"] or 0) >= max(_ROUNDED_FROM, len(found["decimals"] or "") + 1):
@@ -37,17 +39,22 @@ def nobody(rows: int) -> Levels:
     return Levels(np.zeros(rows, np.intp), np.array([""], object))
 
 
+def _paired(codes: Sequence[Indices]) -> Indices:
+    """Return one number for each combination, which need not count up from 0."""
+    if len(codes) == 1:
+        return codes[0]
+    return together(*codes[:-1]) * (codes[-1].max(initial=0) + 1) + codes[-1]
+
+
 def together(*codes: Indices) -> Indices:
     """Return a code for each combination of several codes, in the order of appearance."""
-    combined = codes[0]
-    for more in codes[1:]:
-        combined = pd.factorize(combined * (more.max(initial=0) + 1) + more)[0]
-    return combined
+    return codes[0] if len(codes) == 1 else pd.factorize(_paired(codes))[0]
 
 
 def distinct(*codes: Indices) -> int:
     """Count the different combinations."""
-    return len(pd.unique(together(*codes)))
+    ordered = np.sort(_paired(codes))
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered))
 
 
 def determines(first: Indices, second: Indices) -> bool:

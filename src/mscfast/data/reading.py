@@ -18,6 +18,7 @@ from mscfast.data.keys import combined, nobody, together
 from mscfast.data.labels import read_labels
 from mscfast.data.layout import Layout
 from mscfast.data.order import Order, find_order
+from mscfast.data.pictures import picture_names
 from mscfast.data.raters import find_rater, rater_names
 from mscfast.data.sources import Gathered
 from mscfast.data.trials import Trials
@@ -114,6 +115,8 @@ def _explain_repeats(trials: Trials, settled: set[str], pooled: set[str]) -> Tri
         telling = [column for column in telling if len(table.levels(column).texts) <= 4]
     elif samples := [column for column in named_like(telling, "sample") if column not in pooled]:
         return _explain_repeats(_split_by_sample(trials, samples[0]), settled, {*pooled, samples[0]})
+    if not telling:
+        return trials
     pair = together(trials.raters.codes, image)
     block = repeats.showing_column(table, telling, pair, image, trials.ratings, settled | pooled)
     return replace(trials, roles=replace(found, block=block))
@@ -142,7 +145,7 @@ def _trial_rows(whole: Table, chosen: NDArray[np.bool_], layout: Layout, needs: 
     """Give the columns their roles, and leave out the screens on which no picture was rated."""
     table = whole.take(chosen)
     image = _picture_columns(table, layout, needs)
-    images = combined([screens.picture_names(table, one) for one in image]) if image else nobody(len(table))
+    images = combined([picture_names(table, one) for one in image]) if image else nobody(len(table))
     rating = layout.rating and roles.named_rating(table, layout.rating)
     if layout.picture_before:
         images = screens.carried_forward(table, images)

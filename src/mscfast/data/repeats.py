@@ -64,11 +64,11 @@ def are_other_people(sample: Levels, rater: Indices, image: Indices, ratings: Fl
 
 def telling_columns(table: Table, rater: Indices, image: Indices, taken: Collection[str]) -> list[str]:
     """Return the columns with a few values that tell apart a rater's answers to one picture."""
+    if set(table.columns) <= set(taken) or distinct(rater, image) == len(table):
+        return []
     pair = together(rater, image)
     showings = np.bincount(pair)
     again = showings[pair] > 1
-    if not again.any():
-        return []
     excess = again.sum() - (showings > 1).sum()
 
     def tells(column: str) -> bool:

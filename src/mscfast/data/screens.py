@@ -11,14 +11,12 @@ from mscfast.common.errors import InputError, listing
 from mscfast.common.options import spelled
 from mscfast.data.answers import number_in
 from mscfast.data.headers import named_like, suggested
-from mscfast.data.join import spelling
-from mscfast.data.keys import distinct, ids, together
+from mscfast.data.keys import distinct, together
 from mscfast.data.names import picture_in
 from mscfast.data.roles import holds_pictures
 from mscfast.tables.cells import is_missing
 from mscfast.tables.table import Levels, Table
 
-_MARKUP = re.compile(r"</?[a-zA-Z][^>]*>|^\W+$|^[\[{].*[\]}]$")
 _PLUGIN = re.compile(r"-response$|^survey")
 _COUNTS_FROM_ZERO = re.compile(r"button-response$|^survey-likert$")
 _NOT_THE_STUDY = re.compile(
@@ -30,19 +28,6 @@ _MOST_LEVELS = 50
 def is_log(table: Table) -> bool:
     """Say whether an experiment program wrote the table, with a row for every screen."""
     return bool(named_like(table.columns, "screen") or any(".this" in column for column in table.columns))
-
-
-def picture_names(table: Table, column: str) -> Levels:
-    """Return each row's picture, or "" where the cell is a page of text. One picture gets one spelling."""
-    levels = ids(table, column)
-    first_spellings: dict[str, str] = {}
-
-    def name(text: str) -> str:
-        found = picture_in(text) or ("" if _MARKUP.search(text[:2000]) else text)
-        return first_spellings.setdefault(spelling(found), found)
-
-    plain = re.compile(r"[\w\-][\w\-./ ]*", re.ASCII)
-    return levels if all(map(plain.fullmatch, levels.texts)) else levels.map(name)
 
 
 def carried_forward(table: Table, pictures: Levels) -> Levels:

@@ -4,7 +4,8 @@ import re
 
 import pandas as pd
 
-from mscfast.common.errors import InputError, listing
+from mscfast.common.errors import InputError
+from mscfast.data.pictures import row_pictures
 from mscfast.data.roles import picture_column
 from mscfast.qip.registry import COLUMNS
 from mscfast.tables import Table, TableLike, read_table
@@ -78,12 +79,7 @@ def read_qips(source: TableLike, *, image: str | None = None) -> pd.DataFrame:
     columns = _metric_names(table, image)
     if not columns:
         raise InputError(f"{table.name} has no numeric column beside {image!r}.")
-    names = pd.Index(table.text(image), name="image", dtype=object)
-    if "" in names:
-        raise InputError(f"{table.where(names.tolist().index(''), image)}: the picture has no name.")
-    if names.has_duplicates:
-        repeated = listing(map(repr, names[names.duplicated()].unique()))
-        raise InputError(f"Pictures are named more than once in {table.name}: {repeated}.")
+    names = pd.Index(row_pictures(table, [image]), name="image", dtype=object)
     frame = pd.DataFrame({name: table.numbers(column) for name, column in columns.items()}, names, copy=False)
 
     notes = []

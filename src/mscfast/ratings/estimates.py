@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mscfast.common.checks import Floats, Indices
-from mscfast.data.keys import together
+from mscfast.data.keys import distinct, together
 from mscfast.data.trials import Trials
 from mscfast.ratings.fitting import fit_truncated_gaussian
 
@@ -51,7 +51,8 @@ def means_of_trials(trials: Trials, picture: Indices) -> pd.DataFrame:
     )
     residual = trials.ratings - sums[picture] / votes[picture]
     frame = _described(votes, sums, np.bincount(picture, residual**2, size))
-    if trials.roles.rater and (pair := together(picture, trials.raters.codes)).max() + 1 < len(pair):
+    if trials.roles.rater and distinct(picture, trials.raters.codes) < len(picture):
+        pair = together(picture, trials.raters.codes)
         of_pair = np.empty(pair.max() + 1, np.intp)
         of_pair[pair] = picture
         raters = np.bincount(of_pair, minlength=size)

@@ -17,6 +17,7 @@ from mscfast.data.answers import read_attribute
 from mscfast.data.conditions import rows_meeting
 from mscfast.data.labels import read_labels
 from mscfast.data.layout import FIT_COLUMNS, KINDS, TRIAL_KINDS, Layout
+from mscfast.data.pictures import row_pictures
 from mscfast.data.reading import Needs
 from mscfast.data.shapes import is_scored
 from mscfast.data.sources import Gathered
@@ -24,7 +25,7 @@ from mscfast.data.trials import Trials
 from mscfast.ratings import estimates
 from mscfast.ratings.options import METHODS, Protocol
 from mscfast.ratings.reading import RatingSource, as_read, merged_options, open_ratings, trials_of
-from mscfast.ratings.votes import count_votes, read_histograms, row_pictures
+from mscfast.ratings.votes import count_votes, read_histograms
 from mscfast.tables import Table, TableLike
 
 GIVEN = "given"
@@ -243,7 +244,7 @@ def _of_pictures(
         raise InputError(f"No row of {table.name} meets {listing(layout.where)}.")
     if layout.where:
         notes.append(f"{len(table):,} of {len(gathered.table):,} rows meet {listing(layout.where)}.")
-    names, counts = row_pictures(table, layout), None
+    names, counts = row_pictures(table, layout.image), None
     if layout.kind == "scores":
         frame, method = _ready_scores(table, layout, method, notes)
     else:

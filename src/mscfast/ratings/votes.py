@@ -8,30 +8,12 @@ from numpy.typing import NDArray
 from mscfast.common.checks import Floats, Indices, first_true
 from mscfast.common.errors import InputError
 from mscfast.common.options import spelled
-from mscfast.data.keys import combined
 from mscfast.data.layout import Layout
-from mscfast.data.screens import picture_names
 from mscfast.data.trials import Trials
 from mscfast.ratings.fitting import MAX_CATEGORIES
-from mscfast.tables.table import Table, Texts
+from mscfast.tables.table import Table
 
 _MAX_CELLS = 100_000_000
-
-
-def row_pictures(table: Table, layout: Layout) -> Texts:
-    """Return the picture of each row. Without a column of names, the pictures are numbered from 1."""
-    if not layout.image:
-        return np.arange(1, len(table) + 1).astype(str).astype(object)
-    codes, names = combined([picture_names(table, column) for column in layout.image])
-    if (row := first_true((names == "")[codes])) is not None:
-        raise InputError(f"{table.where(row, layout.image[0])}: the name is missing.")
-    if (row := first_true(codes != np.arange(len(codes)))) is not None:
-        raise InputError(
-            f"{table.where(row, layout.image[0])}: {names[codes[row]]!r} is listed more than once. Give each "
-            f"picture one row, or, if each row is one rater's answer, name {spelled('rater')}, "
-            f"{spelled('image')} and {spelled('rating')}."
-        )
-    return names
 
 
 def read_histograms(table: Table, layout: Layout) -> tuple[NDArray[np.int64], Layout]:

@@ -1,8 +1,8 @@
 """Parsing delimited text into a `Table`."""
 
 import re
-from contextlib import suppress
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from mscfast.common.errors import InputError
+from mscfast.common.text import as_utf8
 from mscfast.tables.cells import MISSING, is_number
 from mscfast.tables.dialect import SAMPLE_BYTES, SAMPLE_ROWS, WHITESPACE, Dialect, find_dialect
 from mscfast.tables.table import Cells, EmptyTableError, Origin, Table, blank_cells
@@ -20,7 +21,6 @@ MAX_COLUMNS = 16_384  # a spreadsheet's
 
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 _MEASUREMENT = re.compile(r"-?\d+\.\d{3,}([eE][+-]?\d+)?")
-_BLOCK = 1 << 20  # bytes parsed at a time; only a quoted cell across two of them needs the slower cut
 _ONE_CHARACTER = "\x1f"
 
 
@@ -32,22 +32,22 @@ def _measurements(dialect: Dialect) -> set[int]:
     return {place for place, cells in columns if any(map(_MEASUREMENT.fullmatch, cells))}
 
 
-def _regular_cells(data: bytes, dialect: Dialect) -> list[Cells]:
-    """Parse rows that are like the first ones, quickly. Any other raises `pyarrow.ArrowInvalid`."""
+def _regular_cells(data: bytes | Path, dialect: Dialect, quoted: bool) -> list[Cells] | None:
+    """Parse rows that are like the first ones, quickly. Return None at any other."""
     names, floats = [*map(str, range(dialect.width))], _measurements(dialect)
     types = {name: pa.float64() if place in floats else pa.string() for place, name in enumerate(names)}
-    table = csv.read_csv(
-        pa.BufferReader(data),
-        csv.ReadOptions(
-            column_names=names, skip_rows=dialect.start_line, use_threads=False, block_size=_BLOCK
-        ),
-        csv.ParseOptions(
-            delimiter=dialect.delimiter,
-            newlines_in_values=data.rfind(b'"') > _BLOCK // 2,
-            ignore_empty_lines=False,
-        ),
-        csv.ConvertOptions(column_types=types, null_values=MISSING),
-    )
+    try:
+        with pa.OSFile(str(data)) if isinstance(data, Path) else pa.BufferReader(data) as source:
+            table = csv.read_csv(
+                source,
+                csv.ReadOptions(column_names=names, skip_rows=dialect.start_line, use_threads=False),
+                csv.ParseOptions(
+                    delimiter=dialect.delimiter, newlines_in_values=quoted, ignore_empty_lines=False
+                ),
+                csv.ConvertOptions(column_types=types, null_values=MISSING),
+            )
+    except pa.ArrowInvalid:
+        return None
     return list(table.columns)
 
 
@@ -72,13 +72,13 @@ def _ragged_cells(name: str, data: bytes, dialect: Dialect) -> list[Cells]:
     return [pa.chunked_array([column], pa.string()).fill_null("") for column in frame.to_numpy().T]
 
 
-def _cells(name: str, data: bytes, dialect: Dialect) -> list[Cells]:
-    cells, padded_quote = None, f'{dialect.delimiter} "'.encode() in data[:SAMPLE_BYTES]
-    if dialect.delimiter != WHITESPACE and not padded_quote:
-        with suppress(pa.ArrowInvalid):
-            cells = _regular_cells(data, dialect)
-    cells = cells or _ragged_cells(name, data, dialect)
-    if b'"' in data:
+def _cells(name: str, data: bytes, dialect: Dialect, whole: Path | None) -> list[Cells] | None:
+    cells = None
+    if dialect.delimiter != WHITESPACE and f'{dialect.delimiter} "'.encode() not in data[:SAMPLE_BYTES]:
+        cells = _regular_cells(whole or data, dialect, b'"' in data)
+    if whole is None:
+        cells = cells or _ragged_cells(name, data, dialect)
+    if cells and (whole or b'"' in data):
         _refuse_swallowed_rows(name, cells, dialect)
     return cells
 
@@ -130,8 +130,13 @@ def _refuse_totals(name: str, cells: list[Cells], last_row: int) -> None:
         raise InputError(f"{name}, row {last_row}: {label!r} looks like a row of totals. Delete it.")
 
 
-def parse_delimited(name: str, data: bytes, origin: Origin, delimiter: str | None = None) -> Table:
-    """Return the table in UTF-8 text, leaving out titles, empty rows and empty margins."""
+def parse_delimited(
+    name: str, data: bytes, origin: Origin, delimiter: str | None = None, *, whole: Path | None = None
+) -> Table:
+    """Return the table in UTF-8 text, leaving out titles, empty rows and empty margins.
+
+    ``data`` may be just the start of the file ``whole``, which is then not held in memory if it is regular.
+    """
     if data[-20:].rstrip().endswith(b"```"):  # pasted with its code fence
         data = data.rstrip()[:-3]
     if b"\0" in data:
@@ -143,7 +148,9 @@ def parse_delimited(name: str, data: bytes, origin: Origin, delimiter: str | Non
         raise EmptyTableError(f"{name} is empty.")
     if dialect.width > MAX_COLUMNS:
         raise InputError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
-    cells = _cells(name, data, dialect)
+    cells = _cells(name, data, dialect, whole)
+    if cells is None:
+        return parse_delimited(name, as_utf8(origin.content(), name), origin, delimiter)
     filled = np.flatnonzero(~_empty_rows(cells))
     if not filled.size:
         raise EmptyTableError(f"{name} has a header but no rows.")

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from io import BytesIO
 from pathlib import Path, PurePath
@@ -18,6 +19,7 @@ from mscfast.common.files import MAX_INPUT_BYTES, StrPath, read_bytes
 from mscfast.common.text import as_utf8
 from mscfast.tables.cells import number_text
 from mscfast.tables.delimited import parse_delimited
+from mscfast.tables.dialect import SAMPLE_BYTES
 from mscfast.tables.records import is_json, parse_json
 from mscfast.tables.table import Cells, EmptyTableError, Levels, Origin, Table, number_cells
 from mscfast.tables.workbooks import sheet_text
@@ -104,6 +106,18 @@ def parse_tables(
     return [parse_delimited(name, data, origin, delimiter and _DELIMITER_NAMES.get(delimiter, delimiter))]
 
 
+def _start_of_long_text(path: Path) -> bytes | None:
+    """Return the first lines of a long CSV or TSV file that needs no decoding."""
+    with suppress(OSError), path.open("rb") as file:
+        if (
+            path.suffix.lower() in (".csv", ".tsv")
+            and 4 * SAMPLE_BYTES < path.stat().st_size <= MAX_INPUT_BYTES
+        ):
+            start = file.read(SAMPLE_BYTES).rpartition(b"\n")[0]
+            return start if start.isascii() and 0 not in start and not is_json(start) else None
+    return None
+
+
 def read_table(
     source: TableLike, name: str = "the table", *, sheet: str | None = None, delimiter: str | None = None
 ) -> Table:
@@ -135,6 +149,7 @@ def read_table(
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Give {name} as a path or a DataFrame, not as {type(source).__name__}.")
     path = Path(source)
-    return Table.stack(
-        parse_tables(path.name, read_bytes(path), path, sheet=sheet, delimiter=delimiter), path.name
-    )
+    if delimiter is None and (start := _start_of_long_text(path)):
+        return parse_delimited(path.name, start, Origin(partial(read_bytes, path), path), whole=path)
+    tables = parse_tables(path.name, read_bytes(path), path, sheet=sheet, delimiter=delimiter)
+    return Table.stack(tables, path.name)

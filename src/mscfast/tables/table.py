@@ -81,12 +81,14 @@ class Levels(NamedTuple):
 
     def take(self, rows: Indices | NDArray[np.bool_]) -> "Levels":
         """Return the levels of these rows alone."""
+        if rows.dtype == bool and rows.all():
+            return self
         codes, used = pd.factorize(self.codes[rows])
         return Levels(codes, self.texts[used])
 
     def rows_where(self, holds: Callable[[str], object]) -> NDArray[np.bool_]:
         """Return for each row whether something holds of its text."""
-        return np.array([bool(holds(text)) for text in self.texts], bool)[self.codes]
+        return np.fromiter(map(bool, map(holds, self.texts)), bool, len(self.texts))[self.codes]
 
     @property
     def text(self) -> Texts:
@@ -222,6 +224,13 @@ class Table:
     def text(self, column: str) -> Texts:
         """Return a column as it was written (``007`` and ``NA`` stay so), without spaces around the cells."""
         return self.levels(column).text
+
+    def any_cell(self, column: str, pattern: str) -> bool:
+        """Say, quickly, whether a column of text has a cell in which a regular expression is found."""
+        values = self._cells[self.column(column)]
+        return pa.types.is_string(values.type) and bool(
+            pc.any(pc.match_substring_regex(values, pattern)).as_py()
+        )
 
     def examples(self, column: str, most: int = 200) -> list[str]:
         """Return the texts of some of a column's filled cells, from its whole length."""
