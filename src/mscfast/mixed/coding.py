@@ -1,7 +1,6 @@
 """From variables to a model matrix: factors, their contrasts, and interactions."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -16,7 +15,6 @@ from mscfast.mixed.variables import Variable, numbers
 INTERCEPT = "(Intercept)"
 MAX_COLUMNS = 2_000
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
-_COLUMN_NAME = re.compile(r"v(\d+)[^:\[]*(?:\[(r?)(\d+)\])?")  # one factor of formulaic's name for a column
 
 
 class Coding(NamedTuple):
@@ -129,7 +127,9 @@ def model_matrix(
             filled[coding.name] = np.where(missing, 0, encoded[coding.name])
     factors = any(coding.levels is not None for coding in used)
     if max(map(len, products)) > 1 or (factors and () not in products):
-        matrix = _by_formulaic(products, used, filled)
+        from mscfast.mixed.interactions import by_formulaic  # only here, since formulaic is slow to import
+
+        matrix = by_formulaic(products, used, filled)
     else:
         matrix = _side_by_side(products, codings, filled, np.empty((n_rows, width), order="F"))
     if gaps.any():
@@ -140,7 +140,7 @@ def model_matrix(
 def _side_by_side(
     products: Sequence[Product], codings: Mapping[str, Coding], encoded: Mapping[str, Floats], out: Floats
 ) -> ModelMatrix:
-    """Place main effects, which need no decision on their coding. formulaic would take longer than the fit."""
+    """Place main effects, whose coding needs no decision. formulaic would take longer than the fit."""
     labels: list[str] = []
     terms: list[str] = []
     for product in products:
@@ -153,37 +153,3 @@ def _side_by_side(
         labels += names
         terms += [coding.name] * len(names)
     return ModelMatrix(out, labels, terms)
-
-
-def _by_formulaic(
-    products: Sequence[Product], used: list[Coding], encoded: Mapping[str, Floats]
-) -> ModelMatrix:
-    """Let formulaic build the columns. It sees numbered stand-ins, and none of the user's text."""
-    import formulaic
-    from formulaic.transforms.contrasts import CustomContrasts
-
-    words: dict[str, str] = {}
-    context: dict[str, Any] = {}
-    for number, coding in enumerate(used):
-        words[coding.name], context[f"v{number}"] = f"v{number}", encoded[coding.name]
-        if coding.levels is not None:
-            count, codes = len(coding.levels), encoded[coding.name].astype(np.intp)
-            words[coding.name] = f"C(v{number}, c{number})"
-            context[f"v{number}"] = pd.Series(pd.Categorical.from_codes(codes, pd.RangeIndex(count)))
-            context[f"c{number}"] = CustomContrasts(
-                coding.contrasts(count), [f"r{k}" for k in range(count - 1)]
-            )
-    text = " + ".join(["0", *(":".join(words[part.name] for part in product) or "1" for product in products)])
-    rows = pd.DataFrame(index=pd.RangeIndex(len(encoded[used[0].name])))
-    built: Any = formulaic.model_matrix(text, rows, context=context, output="numpy", na_action="ignore")
-    labels = [
-        ":".join(
-            used[int(number)].labels(every_level=not reduced)[int(place or 0)]
-            for number, reduced, place in _COLUMN_NAME.findall(name)
-        )
-        or INTERCEPT
-        for name in built.model_spec.column_names
-    ]
-    places = built.model_spec.term_indices.values()
-    terms = [term_name(product) for product, own in zip(products, places, strict=True) for _ in own]
-    return ModelMatrix(np.array(built, np.float64, order="F"), labels, terms)

@@ -142,14 +142,14 @@ class _Chart:
 
         self.bend, self.movable = np.zeros(size), np.ones(size, bool)
         if z.correlated:
-            # At the boundary, a covariance c with an axis of variance v drags the other variance up by c² / v.
+            # At the boundary, a covariance c with an axis of variance v drags the other one up by c² / v.
             covariances = slice(z.width, len(rows))
             swap = position.variances[rows] > position.variances[columns]
             small, large = np.where(swap, [columns, rows], [rows, columns])[:, covariances]
             self.bend[covariances] = (
                 2 * np.maximum(self.slope[small], 0) * (units / position.variances)[large]
             )
-            self.movable[covariances] = ~zero[large]
+            self.movable[covariances], self.large = ~zero[large], large
         self.inside = self.movable.copy()
         self.inside[: z.width] = ~zero
 
@@ -169,12 +169,18 @@ class _Chart:
         return step
 
     def moved(self, step: Floats) -> Position:
-        """Move each variance in 1 / (variance + constant), on which scale one step solves a balanced design."""
-        z, (rows, columns) = self.z, self.z.pairs
+        """Move each variance in 1 / (variance + constant), where one step solves a balanced design."""
+        z, (rows, columns), here = self.z, self.z.pairs, self.position
         stretch = np.maximum(1 - step[: z.width], 0.02) ** -0.5
-        change = z.symmetric(step[: len(rows)] * self.sizes * stretch[rows] * stretch[columns])
-        here = self.position
-        return position_of(z, np.diag(here.variances) + change, here.free + step[len(rows) :], here.axes)
+        change = step[: len(rows)] * self.sizes * stretch[rows] * stretch[columns]
+        if z.correlated:  # an axis that all but vanishes takes its covariances with it
+            change[z.width :] *= np.clip(4 + 4 * change[self.large] / here.variances[self.large], 0, 1)
+        matrix = np.diag(here.variances) + z.symmetric(change)
+        return position_of(z, matrix, here.free + step[len(rows) :], here.axes)
+
+    def lands(self, step: Floats) -> bool:
+        """Say whether a step takes some variance to zero."""
+        return bool((self.inside & (step < (1 - 1e-6) * self.lowest)).any())
 
 
 class Minimum(NamedTuple, Generic[Point]):
@@ -205,7 +211,7 @@ def descend(objective: Objective[Point], start: Position, tolerance: float) -> M
         step = chart.newton_step(_corrected(slopes.curvature, secants[-_MOST_SECANTS:]))
         promised = -float(chart.slope @ step)
         settled = promised < 100 * tolerance and np.abs(step).max() < _SETTLED
-        if settled or promised < (tolerance if exact else max(tolerance, 1e-3)):
+        if (settled or promised < (tolerance if exact else max(tolerance, 1e-3))) and not chart.lands(step):
             return Minimum(point, slopes, chart, bool((point.position.variances < _CEILING * z.rarity).all()))
         if not steps_left:
             break
