@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from . import agreement as agreement
     from . import alexnet as alexnet
     from . import balance as balance
     from . import blur as blur

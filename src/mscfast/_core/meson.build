@@ -16,6 +16,7 @@ kernels = {
   'forest_grow': 'avx512',
   'bootstrap': 'avx512',
   'shuffles': 'avx512',
+  'agreement': 'avx2',
   'alexnet': 'avx512',
   'balance': 'avx2',
   'boxes': 'avx2',
@@ -64,7 +65,7 @@ translate = [
 
 # GCC unrolls a loop over 16 lanes before it tries to vectorise it, and then leaves most of it scalar. It also
 # clears lanes in pieces, which stalls the vector load that follows.
-lane_kernels = ['bootstrap', 'forest_shap', 'shuffles']
+lane_kernels = ['agreement', 'bootstrap', 'forest_shap', 'shuffles']
 keep_lane_loops = cc.get_id() == 'gcc' ? ['--param=max-completely-peel-times=8', '-fno-tree-loop-distribute-patterns'] : []
 
 foreach kernel, widest : kernels

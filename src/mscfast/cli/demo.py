@@ -10,7 +10,7 @@ from mscfast.cli import shell
 
 def _picture_study(folder: Path, seed: int, workers: int | None) -> Path:
     from mscfast import qip
-    from mscfast.report.page import write_report
+    from mscfast.report.page import Report, write_report
     from mscfast.report.validation import validation_report
     from mscfast.studies import simulated_set, validate_dataset
     from mscfast.tables import write_table
@@ -23,14 +23,14 @@ def _picture_study(folder: Path, seed: int, workers: int | None) -> Path:
     write_table(simulated_set.simulate_votes(manifest, qips, seed=seed), votes_file)
     write_table(qips, qips_file)
 
-    result = validate_dataset(
-        votes_file, qips_file, name="Demo", simulated=True, bins=10, min_count=8, rng=seed, workers=workers
-    )
-    report = validation_report(result)
-    notice = f"{report.notice} {simulated_set.RULE}"
-    report = replace(report, notice=notice, methods=[*report.methods, simulated_set.CREDIT])
-    click.echo("\n".join([notice, *report.findings, ""]))
-    return write_report(report, folder, inputs=[votes_file, qips_file])
+    result = validate_dataset(votes_file, qips_file, name="Demo", simulated=True, rng=seed, workers=workers)
+    click.echo("\n".join([*result.findings, simulated_set.RULE, ""]))
+
+    def report() -> Report:
+        plain = validation_report(result)
+        return replace(plain, notice=simulated_set.RULE, methods=[*plain.methods, simulated_set.CREDIT])
+
+    return write_report(report, folder, inputs=[votes_file, qips_file], figures=figures)
 
 
 def _attribute_study(folder: Path, seed: int, workers: int | None) -> Path:

@@ -2,13 +2,15 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from mscfast.common.checks import Floats, Indices, float_array
 from mscfast.common.errors import InputError
+from mscfast.ratings.agreement import Cells, fisher_z, mean_retest, with_others, with_themselves
 
 LEAST_TO_JUDGE = 10
 
+_LEAST_REPEATS = 5
 _ABOVE_CHANCE = 2.326  # one-sided 1%
 _BELOW_TYPICAL = 1.960  # one-sided 2.5%
 
@@ -16,20 +18,28 @@ _BELOW_TYPICAL = 1.960  # one-sided 2.5%
 def screen_raters(rater: ArrayLike, image: ArrayLike, rating: ArrayLike) -> pd.DataFrame:
     """Find raters who never vary or who answer at random.
 
-    A rater's agreement is the correlation of their ratings with the mean that the others gave the same
-    images. On Fisher's z, a rater is *random* if that is both significantly below the median rater's
-    (one-sided 2.5%) and not significantly different from zero (1% a side). Someone who consistently
-    disagrees with the others is therefore kept. Raters with fewer than 10 images to go by are not judged.
+    A rater's *agreement* is the correlation of their ratings with the mean that the others gave the same
+    images. Where they rated at least 5 images again, they also have a *test–retest* correlation. On Fisher's
+    z, a rater is *random* if neither differs significantly from zero (1% a side), and on average they are
+    significantly below the median rater's (one-sided 2.5%). Someone who consistently disagrees with the
+    others, or who agrees with themselves, is therefore kept. Raters with fewer than 10 images to go by are
+    not judged.
 
     Parameters
     ----------
     rater, image, rating : array_like
-        One entry for each trial. Unanswered trials (NaN) are passed over.
+        One entry for each trial, in the order of presentation. Unanswered trials (NaN) are passed over.
 
     Returns
     -------
     pandas.DataFrame
-        By rater: ``ratings``, ``agreement``, and ``verdict``: kept, constant, random or not judged.
+        By rater: ``ratings``, ``agreement``, ``test_retest``, and ``verdict``: kept, constant, random or not
+        judged.
+
+    Raises
+    ------
+    InputError
+        If the three differ in length.
 
     Examples
     --------
@@ -47,33 +57,32 @@ def screen_raters(rater: ArrayLike, image: ArrayLike, rating: ArrayLike) -> pd.D
     spread = trials.groupby("rater")["rating"].agg(["size", "min", "max"])
     constant = ((spread["min"] == spread["max"]) & (spread["size"] >= LEAST_TO_JUDGE)).to_numpy()
 
-    # Repeated answers to one image are not independent evidence, so they count as one.
-    answers = trials.groupby(["rater", "image"], as_index=False).mean()
-    who = spread.index.get_indexer(pd.Index(answers["rater"]))
-    varied = ~constant[who]
-    what = pd.factorize(answers["image"])[0]
-    agreement, shared = _agreement(
-        who[varied], what[varied], answers["rating"].to_numpy()[varied], len(spread)
-    )
-
-    judged = (shared >= LEAST_TO_JUDGE) & np.isfinite(agreement)
-    random = np.zeros(len(spread), bool)
-    if judged.any():
-        z, precision = np.arctanh(agreement[judged].clip(-0.9999, 0.9999)), np.sqrt(shared[judged] - 3)
-        like_chance = np.abs(z) * precision < _ABOVE_CHANCE
-        random[judged] = like_chance & ((np.median(z) - z) * precision > _BELOW_TYPICAL)
-    verdict = np.select([constant, random, judged], ["constant", "random", "kept"], "not judged")
-    return pd.DataFrame({"ratings": spread["size"], "agreement": agreement, "verdict": verdict})
+    trials = trials[~trials["rater"].isin(spread.index[constant])]
+    who, varied = pd.factorize(trials["rater"])
+    screen = _judge(Cells.of(who, pd.factorize(trials["image"])[0], trials["rating"].to_numpy()))
+    screen = screen.iloc[: len(varied)].set_axis(varied).reindex(spread.index)
+    screen.insert(0, "ratings", spread["size"])
+    return screen.fillna({"verdict": "constant"})
 
 
-def _agreement(who: Indices, what: Indices, rating: Floats, raters: int) -> tuple[Floats, NDArray[np.intp]]:
-    """Correlate each rater with the others' means, and count the images that they share with any other."""
-    others = np.bincount(what)[what] - 1
-    shared = others > 0
-    consensus = (np.bincount(what, rating)[what] - rating)[shared] / others[shared]
-    who, rating = who[shared], rating[shared]
-    count = np.bincount(who, minlength=raters)
-    own, theirs = (values - np.bincount(who, values)[who] / count[who] for values in (rating, consensus))
-    product, *squares = (np.bincount(who, values, raters) for values in (own * theirs, own**2, theirs**2))
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return product / np.sqrt(squares[0] * squares[1]), count
+def _judge(cells: Cells) -> pd.DataFrame:
+    agreement = with_others(cells)
+    retest, repeated = mean_retest(cells, with_themselves(cells))
+    from_others = _evidence(agreement.r, agreement.n, LEAST_TO_JUDGE)
+    from_repeats = _evidence(retest, repeated, _LEAST_REPEATS)
+    judged = ~np.isnan(from_others[0]) | (~np.isnan(retest) & (repeated >= LEAST_TO_JUDGE))
+    systematic = (np.abs(from_others[0]) > _ABOVE_CHANCE) | (from_repeats[0] > _ABOVE_CHANCE)
+    shortfalls = np.array([from_others[1], from_repeats[1]])
+    # Their mean, not Stouffer's sum: an honest but noisy rater falls short on both for the same reason.
+    shortfall = np.nansum(shortfalls, axis=0) / np.maximum((~np.isnan(shortfalls)).sum(axis=0), 1)
+    random = judged & ~systematic & (shortfall > _BELOW_TYPICAL)
+    verdict = np.select([random, judged], ["random", "kept"], "not judged")
+    return pd.DataFrame({"agreement": agreement.r, "test_retest": retest, "verdict": verdict})
+
+
+def _evidence(r: Floats, n: Indices, least: int) -> tuple[Floats, Floats]:
+    """Return how many standard errors each correlation lies above zero, and below the median rater's."""
+    z = np.where(n >= least, fisher_z(r), np.nan)
+    typical = np.nan if np.isnan(z).all() else np.nanmedian(z)
+    precision = np.sqrt(np.maximum(n - 3, 0))
+    return z * precision, (typical - z) * precision

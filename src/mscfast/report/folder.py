@@ -77,7 +77,7 @@ def _own_files(folder: Path, kind: str) -> set[str]:
         path = folder / name
         if PurePosixPath(name).parent.parts not in ((), ("figures",)) or not path.is_file():
             return False
-        return earlier["format_version"] == 1 or earlier["sha256"].get(name) == _sha256(path)
+        return bool(earlier["format_version"] == 1 or earlier["sha256"].get(name) == _sha256(path))
 
     return {RESULTS, *filter(is_own, (PAGE, *map(str, earlier["files"])))}
 

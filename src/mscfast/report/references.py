@@ -5,6 +5,10 @@ from collections.abc import Iterable
 
 REFERENCES = {
     "Breiman (2001)": "Breiman, L. (2001). Random forests. Machine Learning, 45, 5–32.",
+    "Cameron et al. (2011)": (
+        "Cameron, A. C., Gelbach, J. B., & Miller, D. L. (2011). Robust inference with multiway clustering. "
+        "Journal of Business & Economic Statistics, 29, 238–249."
+    ),
     "Efron and Tibshirani (1994)": (
         "Efron, B., & Tibshirani, R. J. (1994). An introduction to the bootstrap. Chapman and Hall/CRC."
     ),
@@ -15,6 +19,18 @@ REFERENCES = {
     "Holm (1979)": (
         "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
         "Statistics, 6, 65–70."
+    ),
+    "Hönekopp (2006)": (
+        "Hönekopp, J. (2006). Once more: Is beauty in the eye of the beholder? Relative contributions of "
+        "private and shared taste to judgments of facial attractiveness. Journal of Experimental "
+        "Psychology: Human Perception and Performance, 32, 199–209."
+    ),
+    "Krippendorff (2004)": (
+        "Krippendorff, K. (2004). Content analysis: An introduction to its methodology (2nd ed.). Sage."
+    ),
+    "Martinez et al. (2020)": (
+        "Martinez, J. E., Funk, F., & Todorov, A. (2020). Quantifying idiosyncratic and shared "
+        "contributions to judgment. Behavior Research Methods, 52, 1428–1444."
     ),
     "Nakagawa et al. (2017)": (
         "Nakagawa, S., Johnson, P. C. D., & Schielzeth, H. (2017). The coefficient of determination R² and "
@@ -30,6 +46,24 @@ REFERENCES = {
         "Redies, C., Bartho, R., Koßmann, L., Spehar, B., Hübner, R., Wagemans, J., & Hayn-Leichsenring, "
         "G. U. (2025). A toolbox for calculating quantitative image properties in aesthetics research. "
         "Behavior Research Methods, 57, 117."
+    ),
+    "Shrout and Fleiss (1979)": (
+        "Shrout, P. E., & Fleiss, J. L. (1979). Intraclass correlations: Uses in assessing rater "
+        "reliability. Psychological Bulletin, 86, 420–428."
+    ),
+    "ten Hove et al. (2024)": (
+        "ten Hove, D., Jorgensen, T. D., & van der Ark, L. A. (2024). Updated guidelines on selecting an "
+        "intraclass correlation coefficient for interrater reliability, with applications to incomplete "
+        "observational designs. Psychological Methods, 29, 967–979."
+    ),
+    "Tian and Cappelleri (2004)": (
+        "Tian, L., & Cappelleri, J. C. (2004). A new approach for interval estimation and hypothesis "
+        "testing of a certain intraclass correlation coefficient: The generalized variable method. "
+        "Statistics in Medicine, 23, 2125–2135."
+    ),
+    "Vessel et al. (2018)": (
+        "Vessel, E. A., Maurer, N., Denker, A. H., & Starr, G. G. (2018). Stronger shared taste for natural "
+        "aesthetic domains than for artifacts of human culture. Cognition, 179, 121–131."
     ),
 }
 

@@ -1,7 +1,9 @@
 """The look that all figures share."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from math import ceil
+from string import ascii_uppercase
 from typing import Any
 
 import matplotlib
@@ -62,6 +64,24 @@ def across(panels: int) -> int:
     """Return how many panels fit in a row at the user's figure width, if this many fit at `WIDTH`."""
     width = current_options().inches or WIDTH
     return min(panels, max(1, ceil(panels * width / WIDTH / _SMALLEST_TYPE - 0.25)))
+
+
+def panels(count: int, most_across: int, height: float, **shared: Any) -> tuple[Figure, list[Axes]]:
+    """Return a figure with ``count`` panels of this height, in rows that suit the user's figure width."""
+    columns = min(count, across(most_across))
+    rows = ceil(count / columns)
+    figure = new_figure(rows * height, WIDTH * columns / most_across)
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for unused in axes[count:]:
+        unused.remove()
+    return figure, axes[:count]
+
+
+def letter(lettered: Iterable[Axes]) -> None:
+    """Letter panels from A, each before the title that it has."""
+    for name, axes in zip(ascii_uppercase, lettered, strict=False):
+        axes.set_title(f"{name}  {axes.get_title()}".strip(), loc="left", weight="bold")
+        axes.set_title("")
 
 
 def resize(figure: Figure, width: float) -> None:

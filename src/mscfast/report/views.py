@@ -12,6 +12,33 @@ if TYPE_CHECKING:
 # By the result's class. Functions are named from this package down, and imported when they are needed.
 VIEWS: dict[str, dict[str, str]] = {
     # validation and reliability
+    "Balance": {
+        "plot": "validation.score_figures:distributions",
+        "findings": "validation.findings:of_balance",
+    },
+    "BalancedSampling": {
+        "plot": "validation.property_figures:balanced",
+        "findings": "validation.findings:of_balanced_sampling",
+    },
+    "Correlations": {
+        "plot": "validation.property_figures:correlations",
+        "findings": "validation.findings:of_correlations",
+    },
+    "Manipulations": {
+        "plot": "validation.score_figures:changes",
+        "findings": "validation.findings:of_manipulations",
+    },
+    "Reliability": {"plot": "agreement.figures:plot", "findings": "agreement.words:findings"},
+    "Stereotypy": {
+        "plot": "validation.property_figures:overlaps",
+        "findings": "validation.findings:of_stereotypy",
+    },
+    "Validation": {
+        "plot": "validation.property_figures:main_figure",
+        "findings": "validation.findings:of_validation",
+        "notes": "validation.notes:notes",
+        "skipped": "validation.notes:skipped",
+    },
     #
     # ratings
     #

@@ -1,7 +1,7 @@
 """The sections of a validation's report."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, fields, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, fields
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,195 +9,191 @@ from typing import Any
 import pandas as pd
 
 from mscfast.common.files import StrPath
+from mscfast.report.agreement.section import reliability_section
+from mscfast.report.options import FigureOptions
 from mscfast.report.page import Block, FigureBlock, Report, Section, TableBlock, write_report
 from mscfast.report.validation import property_figures, score_figures
-from mscfast.report.validation.methods import citations, methods
-from mscfast.studies import Validation
+from mscfast.report.validation.findings import MEANINGS, in_order
+from mscfast.report.validation.methods import methods
+from mscfast.report.validation.tables import glossary, table
+from mscfast.report.wording import SIMULATED_NOTICE, label, significant
+from mscfast.studies.agreement.result import Reliability
+from mscfast.studies.validation.balance import Balance
 from mscfast.studies.validation.balanced import BalancedSampling
 from mscfast.studies.validation.correlations import Correlations
 from mscfast.studies.validation.manipulations import Manipulations
+from mscfast.studies.validation.result import Validation
 from mscfast.studies.validation.stereotypy import Stereotypy
-from mscfast.studies.validation.words import metric_label, signed
 
-_ANALYSES = ("balance", "manipulations", "correlations", "balanced_sampling", "stereotypy")
-_HEADINGS = {
-    "rho": "ρ",
-    "plain_rho": "plain ρ",
-    "r_squared": "R²",
-    "sd": "SD",
-    "p_adjusted": "adjusted p",
-    "paired_p_adjusted": "paired adjusted p",
-    "metric": "property",
-}
-_BY_IMAGE = ("pairs", "groups")
-_NOT_SHOWN = ["n_undefined", "n_beyond", "p", "paired_p"]
+_ANALYSES = ("reliability", "balance", "manipulations", "correlations", "balanced_sampling", "stereotypy")
+_NOT_IN_JSON = ("pairs", "groups", "raters", "omitted")
+_BALANCE_COVERS_FROM = 5_000
 
 
-def _number(column: str, value: float) -> str:
-    if pd.isna(value):
-        return ""
-    if column in ("W", "V"):
-        return f"{value:,.1f}"
-    return "< 0.001" if column.endswith("p_adjusted") and value < 0.001 else signed(value, 3)
+def _level(part: Balance | Manipulations | Correlations) -> str:
+    return f"{100 * part.scope.options.confidence:g}%"
 
 
-def _table(name: str, caption: str, frame: pd.DataFrame, *, folded: bool = True) -> list[Block]:
-    """Return a table, unless it is empty. The page shows it in a reader's words, the CSV in full."""
-    shown = frame.drop(columns=_NOT_SHOWN, errors="ignore")
-    if "metric" in shown:
-        shown["metric"] = shown["metric"].map(metric_label)
-    if "statistic" in shown:
-        shown["statistic"] = shown["statistic"].str.upper()
-    for column in shown.select_dtypes("float"):
-        shown[column] = shown[column].map(partial(_number, str(column)))
-    shown = shown.rename(columns=lambda name: _HEADINGS.get(name, name.replace("_", " ")))
-    return [TableBlock(name, caption, frame, shown, folded)] if len(frame) else []
-
-
-def _data(result: Validation) -> Section:
+def _data(result: Validation) -> Iterator[Block]:
     main = result.sources[0].scores
-    scores = main.table.assign(score=main.score).filter(
-        ["image", "score", "sigma", "n_votes", "category", "scene"]
-    )
-    return Section(
-        "Data",
-        [
-            [rated.scores.summary for rated in result.sources],
-            *_table("sets", "The sets that are compared.", result.sets, folded=False),
-            *_table("scores", f"The score of each image of {result.sources[0].name}.", scores),
-            *_table("unmatched", "Images that have only a score, or only properties.", result.unmatched),
-        ],
-    )
+    scores = main.table.assign(score=main.score)
+    scores = scores.filter(["image", "score", "std_error", "sigma", "n_votes", "bound", "category", "scene"])
+    yield [rated.scores.summary for rated in result.sources]
+    yield from table("sets", "The sets of pictures.", result.sets, folded=len(result.samples) == 1)
+    yield from table("scores", "The score of each picture.", scores)
+    if main.removed is not None:
+        yield from table("removed", "The trials that each step removed, by rater.", main.removed)
+    yield from table("unmatched", "Pictures that have only a score, or only properties.", result.unmatched)
+    if (measured := result.measured) is not None:
+        shown = measured.rename(columns=label)
+        yield TableBlock("qips", "The image properties, as they were measured.", measured, shown, folded=True)
 
 
-def _balance(result: Validation) -> Section:
-    balance, confidence = result.balance, f"{100 * result.settings.confidence:g}%"
+def _balance(balance: Balance) -> Iterator[Block]:
+    scope = balance.scope
+    yield "A set can show what goes with low and with high ratings only if its scores cover the scale."
+    usable = "the widest stretch of the scale in which every bin holds a given number of pictures"
+    caption = f"How evenly the scores cover the scale, in {scope.bins} bins. A: pictures in each bin. " + (
+        f"B: {usable}."
+        if len(scope.samples) == 1
+        else f"B: the same as densities. C: two measures of the distance from an even spread, with "
+        f"{_level(balance)} intervals; lower is more even. D: {usable}. After Figure 5 of Penacchio et al. (n.d.)."
+    )
+    yield FigureBlock("balance", caption, partial(score_figures.balance_figure, balance))
     caption = (
-        f"How evenly the scores cover the scale, in {result.settings.bins} bins. A: images in each bin. B: "
-        f"the same as densities. C: two measures of the distance from uniform, with {confidence} intervals; "
-        "lower is more even. D: the widest stretch of the scale in which every bin holds a given number of "
-        "images. After Figure 5 of Penacchio et al."
+        "Distance from an even spread, which has 0 on both measures: the coefficient of variation of the "
+        f"bins' counts (CV), and the Jensen–Shannon divergence (JSD), with {_level(balance)} intervals."
     )
-    statistics = (
-        f"Coefficient of variation (CV) and Jensen–Shannon divergence (JSD), with {confidence} intervals."
+    if any(len(sample.scores) < _BALANCE_COVERS_FROM for sample in scope.samples):
+        caption += (
+            f" Below about {_BALANCE_COVERS_FROM:,} pictures both are biased upward, the more so the smaller "
+            "the set, and their intervals are approximate."
+        )
+    yield from table("balance", caption, balance.table, folded=False)
+    yield from table(
+        "balance_differences", "The first set's measures minus the second's.", balance.differences
     )
-    return Section(
-        "Balance",
-        [
-            FigureBlock("balance", caption, partial(score_figures.balance_figure, result)),
-            *_table("balance", statistics, balance.table, folded=False),
-            *_table(
-                "balance_differences", "The first set's statistics minus the second's.", balance.differences
-            ),
-            *_table("histograms", "Images in each bin.", balance.histograms),
-            *_table("usable_range", "The longest run of bins with a least count.", balance.usable_range),
-        ],
+    yield from table("histograms", "Pictures in each bin.", balance.histograms)
+    yield from table(
+        "usable_range", "The widest stretch whose bins all hold a least count.", balance.usable_range
     )
 
 
-def _manipulations(result: Validation, found: Manipulations) -> Section:
-    by_category = "Scores by category. The dashed line is the median. After Figure 4 of Penacchio et al."
-    against = (
-        "Edits against their own originals. Above: each edit's score against its original's; points below "
-        "the diagonal lost by the edit, and brighter points lie in denser regions. Below: the two "
-        "distributions. After Figure 6 of Penacchio et al."
-    )
-    tests = "One-sided tests: Mann–Whitney's W against all originals, and the signed-rank V on the pairs."
-    blocks: list[Block] = [
-        FigureBlock("categories", by_category, partial(score_figures.category_figure, result, found))
-    ]
+def _manipulations(found: Manipulations) -> Iterator[Block]:
+    yield "Some pictures are edited versions of others. An original and its edits make up one scene."
+    caption = "Scores by category. The dashed line is the median. After Figure 4 of Penacchio et al. (n.d.)."
+    yield FigureBlock("categories", caption, partial(score_figures.category_figure, found))
     if len(found.pairs):
-        blocks.append(FigureBlock("edits", against, partial(score_figures.edit_figure, result, found)))
-    blocks += _table("categories", "Scores by category.", found.categories, folded=False)
-    blocks += _table("manipulations", tests, found.table, folded=False)
-    return Section(
-        "Manipulations", blocks + _table("pairs", "Each edit's score, and its original's.", found.pairs)
-    )
-
-
-def _correlations(result: Validation, found: Correlations) -> Section:
-    overview = (
-        f"Spearman's ρ of each property with the score, with intervals that hold jointly at "
-        f"{100 * result.settings.confidence:g}% within a set. "
-        + (
-            "On the right, where two sets differ in strength, is the marker of the stronger. "
-            if len(found.differences)
-            else ""
+        caption = (
+            "Edits against their own originals. Points below the diagonal lost by the edit, and brighter "
+            "points lie in denser regions. The histograms show the same scores. After Figure 6 of Penacchio "
+            "et al. (n.d.)."
         )
-        + "After Figure 7 of Penacchio et al."
-    )
-    examples = (
-        "Properties against the score, under the distribution of the scores. Brighter points lie in denser "
-        "regions, and the line is the least-squares fit. The p-values are Bonferroni-corrected, and take "
-        "the images to be independent. After Figure 8 of Penacchio et al."
-    )
-    blocks: list[Block] = [
-        FigureBlock("correlations", overview, partial(property_figures.correlation_figure, result, found))
-    ]
-    if metrics := property_figures.example_metrics(result, found):
-        blocks.append(
-            FigureBlock("scatter", examples, partial(property_figures.scatter_figure, result, found, metrics))
-        )
-    blocks += _table("correlations", "Correlations with the score, and their intervals.", found.table)
-    blocks += _table("correlation_differences", "The first set's |ρ| minus the second's.", found.differences)
-    return Section("Correlations", blocks)
-
-
-def _balanced(result: Validation, plain: Correlations, found: BalancedSampling) -> Section:
+        yield FigureBlock("edits", caption, partial(score_figures.edit_figure, found))
+    yield from table("categories", "Scores by category.", found.categories, folded=False)
     caption = (
-        f"Correlations when every bin from {found.span[0]:.3g} to {found.span[1]:.3g} counts equally, "
-        f"against the plain ones of {found.baseline}. The balanced lines are "
-        + ("the subsampling spread. " if result.settings.per_bin else "confidence intervals. ")
-        + "A star marks a difference whose interval excludes zero, and a circle one where the sign also "
-        "reverses. After Figure 9 of Penacchio et al."
+        f"The mean change of the score, and the same standardised (d), with {_level(found)} intervals. The "
+        "p-values are those of signed-rank tests in which a scene counts once."
     )
-    return Section(
-        "Balanced sampling",
-        [
-            FigureBlock("balanced", caption, partial(property_figures.balanced_figure, result, plain, found)),
-            *_table(
-                "balanced", "Balanced correlations, and their differences from the plain ones.", found.table
-            ),
-        ],
+    columns = "category pairs change low high d d_low d_high V paired_p_adjusted opposite_p_adjusted verdict"
+    yield from table("manipulations", caption, found.table, folded=False, columns=columns.split())
+    caption = (
+        "The Mann–Whitney test of Penacchio et al. (n.d.), in the direction of each edit's aim. Unlike the "
+        "other tests here, it takes the pictures to be independent."
     )
+    yield from table("rank_sums", caption, found.table[["category", "W", "p_adjusted"]], folded=False)
+    yield from table("pairs", "Each edit's score, and its original's.", found.pairs)
 
 
-def _stereotypy(result: Validation, found: Stereotypy) -> Section:
-    count, step = len(found.table), property_figures.VIOLINS_PER_FIGURE
-    key = (
-        "Each density is cut at its extreme values, and the dot is the median. Identical densities have an "
-        "overlap (OVL) of 1 and a Jensen–Shannon divergence (JSD) of 0. After Figures 10 to 12 of "
-        "Penacchio et al."
+def _correlations(found: Correlations) -> Iterator[Block]:
+    examples = property_figures.example_metrics(found)
+    meanings = [
+        f"{label(name)}: {MEANINGS[name][0].lower()}{MEANINGS[name][1:]}."
+        for name in examples
+        if name in MEANINGS
+    ]
+    caption = (
+        f"Spearman's ρ of each image property with the score. The intervals hold jointly at {_level(found)}: "
+        "one that excludes zero marks a clear correlation."
     )
-    figures: list[Block] = [
-        FigureBlock(
-            f"stereotypy_{page}",
-            f"Properties {start + 1} to {min(start + step, count)} of {count}, in low-scoring originals and "
-            f"in {found.category} images. {key}",
-            partial(property_figures.violin_figure, result, found, start),
+    if found.table["ceiling_r"].notna().any():
+        caption += " The ceiling is the largest correlation that scores this reliable allow."
+    if len(found.differences):
+        caption += (
+            " On the right, where two sets differ in strength, is the marker of the stronger. After Figure 7 "
+            "of Penacchio et al. (n.d.)."
         )
-        for page, start in enumerate(range(0, count, step), 1)
-    ]
-    return Section(
-        "Stereotypy", figures + _table("stereotypy", "Overlap and divergence of each property.", found.table)
+    yield FigureBlock("correlations", caption, partial(property_figures.correlation_figure, found))
+    if examples:
+        caption = (
+            "Single properties against the score. Brighter points lie in denser regions, and the line is the "
+            "least-squares fit. The p-values are Bonferroni-corrected."
+        )
+        draw = partial(property_figures.scatter_figure, found, examples)
+        yield FigureBlock("scatter", " ".join([caption, *meanings]), draw)
+    yield from table("correlations", "Correlations with the score, beside their ceilings.", found.table)
+    yield from table("correlation_differences", "The first set's |ρ| minus the second's.", found.differences)
+    yield from glossary(list(found.table["metric"].unique()))
+
+
+def _balanced(found: BalancedSampling) -> Iterator[Block]:
+    yield " ".join(
+        [
+            "Where most scores lie in one part of the scale, that part decides a plain correlation.",
+            *found.findings,
+        ]
+    )
+    caption = (
+        f"Correlations when every bin from {significant(found.span[0])} to {significant(found.span[1])} counts "
+        "equally, beside the plain ones. The balanced lines are "
+        + ("the spread of subsamples. " if found.scope.options.per_bin else "confidence intervals. ")
+        + "A star marks a clear difference, and a circle one where the sign also changes. After Figure 9 of "
+        "Penacchio et al. (n.d.)."
+    )
+    yield FigureBlock("balanced", caption, partial(property_figures.balanced_figure, found))
+    yield from table(
+        "balanced", "Balanced correlations, and their differences from the plain ones.", found.table
     )
 
 
-def _marked_simulated(section: Section) -> Section:
-    """Mark each table, which must say what it holds even when it leaves the folder."""
-    blocks = [
-        replace(block, frame=block.frame.assign(data="simulated")) if isinstance(block, TableBlock) else block
-        for block in section.blocks
-    ]
-    return replace(section, blocks=blocks)
+def _stereotypy(found: Stereotypy) -> Iterator[Block]:
+    yield (
+        "Edits could be ugly in a way of their own, unlike pictures that are ugly by nature. Their image "
+        "properties would then differ from those of the low-scoring originals."
+    )
+    count, step = len(found.table), property_figures.VIOLINS_PER_FIGURE
+    for page, start in enumerate(range(0, count, step), 1):
+        caption = (
+            f"Properties {start + 1} to {min(start + step, count)} of {count}. Each density is cut at its "
+            "extreme values, and the dot is the median. Identical densities have an overlap (OVL) of 1 and a "
+            "Jensen–Shannon divergence (JSD) of 0. After Figures 10 to 12 of Penacchio et al. (n.d.)."
+        )
+        yield FigureBlock(
+            f"stereotypy_{page}", caption, partial(property_figures.violin_figure, found, start)
+        )
+    yield from table("stereotypy", "Overlap and divergence of each property.", found.table)
+
+
+_SECTIONS: dict[type, tuple[str, Any]] = {
+    Balance: ("Spread of the scores", _balance),
+    Manipulations: ("Effect of the edits", _manipulations),
+    Correlations: ("Image properties", _correlations),
+    BalancedSampling: ("Correlations on an even scale", _balanced),
+    Stereotypy: ("Edits beside ugly originals", _stereotypy),
+}
 
 
 def _numbers(analysis: Any) -> dict[str, object] | None:
     if analysis is None:
         return None
     parts = {
-        field.name: getattr(analysis, field.name) for field in fields(analysis) if field.name not in _BY_IMAGE
+        field.name: getattr(analysis, field.name)
+        for field in fields(analysis)
+        if field.name not in _NOT_IN_JSON
     }
+    if isinstance(analysis, Reliability):
+        groups = {name: _numbers(group) for name, group in analysis.groups.items()}
+        return parts | {"table": analysis.table.reset_index(), "groups": groups}
     return {
         name: part for name, part in parts.items() if isinstance(part, pd.DataFrame | str | float | tuple)
     }
@@ -205,49 +201,71 @@ def _numbers(analysis: Any) -> dict[str, object] | None:
 
 def validation_report(result: Validation) -> Report:
     """Return the report as data, which can be changed before `mscfast.report.page.write_report`."""
-    sections = [_data(result), _balance(result)]
-    if result.manipulations:
-        sections.append(_manipulations(result, result.manipulations))
-    if result.correlations:
-        sections.append(_correlations(result, result.correlations))
-        if result.balanced_sampling:
-            sections.append(_balanced(result, result.correlations, result.balanced_sampling))
-    if result.stereotypy:
-        sections.append(_stereotypy(result, result.stereotypy))
-    paragraphs = methods(result)
-    reading = {
-        f"{rated.name}: {key}": value
-        for rated in result.sources
-        for key, value in rated.scores.settings.items()
+    scope, sections = result.scope, [reliability_section(result.reliability)] if result.reliability else []
+    for part in in_order(result):
+        title, blocks = _SECTIONS[type(part)]
+        sections.append(Section(title, list(blocks(part))))
+    settings = asdict(scope.options) | {
+        "bins": scope.bins,
+        "min_count": scope.min_count,
+        "seed": result.sources[0].seed,
     }
     return Report(
         kind="validation",
-        title=result.title,
-        notice="The data on this page are simulated." if result.simulated else "",
-        findings=[*result.findings, *result.cautions],
-        sections=[*map(_marked_simulated, sections)] if result.simulated else sections,
+        title=f"Validation of {result.sources[0].name}",
+        simulated=result.simulated,
+        findings=[line for line in result.findings if line != SIMULATED_NOTICE],
+        sections=[*sections, Section("Data", list(_data(result)))],
         dropped=result.notes,
-        methods=paragraphs,
-        citations=citations(paragraphs),
-        settings=asdict(result.settings) | reading,
+        methods=methods(result),
+        settings=settings
+        | {
+            f"{rated.name}: {key}": value
+            for rated in result.sources
+            for key, value in rated.scores.settings.items()
+        },
         inputs={
             f"{rated.name}: {name}": digest
             for rated in result.sources
             for name, digest in rated.inputs.items()
         },
         results={
-            "simulated": result.simulated,
             "scale": result.scale,
             "sets": result.sets,
+            "scores_on_bound": result.sources[0].scores.on_bound,
             "skipped": result.skipped,
         }
         | {name: _numbers(getattr(result, name)) for name in _ANALYSES},
     )
 
 
-def write_validation(result: Validation, folder: StrPath, *, inputs: Sequence[StrPath] = ()) -> Path:
-    """Write ``report.html``, ``results.json``, the tables and the figures, and return the page's path.
+def write_validation(
+    result: Validation,
+    folder: StrPath,
+    *,
+    inputs: Sequence[StrPath] = (),
+    figures: FigureOptions | None = None,
+) -> Path:
+    """Write ``report.html``, ``results.json``, the tables and the figures.
 
-    No file in ``inputs`` is overwritten.
+    Parameters
+    ----------
+    result : Validation
+    folder : path
+    inputs : list of paths
+        Files to protect, beside those that the validation read.
+    figures : FigureOptions, optional
+        The figures' format and width, and your own labels.
+
+    Returns
+    -------
+    pathlib.Path
+        The page.
+
+    Raises
+    ------
+    InputError
+        If a file is in the way that an earlier validation did not write. Nothing is then changed.
     """
-    return write_report(validation_report(result), folder, inputs=inputs)
+    read = [path for rated in result.sources for path in rated.paths]
+    return write_report(partial(validation_report, result), folder, inputs=[*inputs, *read], figures=figures)

@@ -1,118 +1,121 @@
 """The methods of a validation, worded so that they can go into a paper."""
 
+from collections.abc import Iterator
+
 from mscfast import __version__
-from mscfast.studies import Validation
-
-_SCORING = {
-    "msc": "the μ of a truncated Gaussian fitted to its votes by the MSC set's penalised distance",
-    "likelihood": "the μ of a truncated Gaussian fitted to its votes by maximum likelihood",
-}
-_SOURCES = {
-    "Penacchio et al.": (
-        "Penacchio, O., Javed, A., Raducanu, B., Otazu, X. and Parraga, C. A. The Minimum Semantic Content "
-        "(MSC) Dataset: A Large, Balanced Resource for Computational Aesthetics Research. Data at "
-        "doi:10.17605/OSF.IO/ZGVSJ."
-    ),
-    "Redies et al.": (
-        "Redies, C. et al. (2025). A toolbox for calculating quantitative image properties in aesthetics "
-        "research. Behavior Research Methods 57, 117."
-    ),
-    "Efron and Tibshirani": (
-        "Efron, B. and Tibshirani, R. J. (1994). An Introduction to the Bootstrap. Chapman and Hall/CRC."
-    ),
-    "Endres and Schindelin": (
-        "Endres, D. M. and Schindelin, J. E. (2003). A new metric for probability distributions. IEEE "
-        "Transactions on Information Theory 49, 1858–1860."
-    ),
-}
-
-
-def citations(paragraphs: list[str]) -> list[str]:
-    """Return the references that the paragraphs cite."""
-    return [source for authors, source in _SOURCES.items() if any(authors in text for text in paragraphs)]
+from mscfast.report.agreement import words as agreement
+from mscfast.report.validation.findings import MEANINGS
+from mscfast.report.validation.scoring import cleaning_methods, scoring_methods
+from mscfast.report.wording import counted, in_words, significant
+from mscfast.studies.validation.correlations import Correlations
+from mscfast.studies.validation.manipulations import Manipulations
+from mscfast.studies.validation.result import Validation
+from mscfast.studies.validation.sets import RatedSet
 
 
 def methods(result: Validation) -> list[str]:
-    """Return a paragraph on the scores, one on resampling, and one on the analyses that ran."""
-    return [" ".join(sentences) for sentences in (_scores(result), _resampling(result), _analyses(result))]
-
-
-def _scores(result: Validation) -> list[str]:
-    sentences = [f"The analyses follow Penacchio et al., and were run with mscfast {__version__}."]
-    for rated in result.sources:
-        scores = rated.scores
-        published = scores.method == "msc" and "published_mu" in scores.table
-        origin = "its published Mu" if published else _SCORING.get(scores.method, "taken as given")
-        sentences.append(f"In {rated.name}, an image's score is {origin}.")
-        if scores.span != result.scale:
-            sentences.append(
-                f"These scores were mapped linearly onto {result.scale[0]:g} to {result.scale[1]:g}."
-            )
-    return sentences
-
-
-def _resampling(result: Validation) -> list[str]:
-    settings = result.settings
-    sentences = [
-        f"Intervals come from {settings.n_resamples:,} bootstrap resamples (Efron and Tibshirani, 1994)."
+    """Return a paragraph on each set's scores, and one on each group of analyses that ran."""
+    paragraphs = [
+        *(_scores(result, rated) for rated in result.sources),
+        [agreement.methods(result.reliability)] if result.reliability else [],
+        _manipulations(result.manipulations) if result.manipulations else [],
+        _properties(result, result.correlations) if result.correlations else [],
+        _balance(result),
     ]
-    for rated in result.sources:
-        unit = "whole scenes, each an original with its edits," if rated.by_scene else "single images"
-        sentences.append(f"For {rated.name}, {unit} were resampled.")
-    if len(result.samples) > len(result.sources):
-        sentences.append("The originals and the whole set were compared within the same resamples.")
-    if result.correlations:
-        for level, labels in _levels(result).items():
-            sentences.append(f"For {', '.join(labels)}, {level}.")
-    return sentences
+    return [text for sentences in paragraphs if (text := " ".join(sentences))]
 
 
-def _levels(result: Validation) -> dict[str, list[str]]:
+def _scores(result: Validation, rated: RatedSet) -> Iterator[str]:
+    if rated is result.sources[0]:
+        yield f"The {'simulated ' * result.simulated}data were analysed with mscfast {__version__}."
+    if len(result.sources) > 1:
+        yield f"{rated.name} has {counted(len(rated.table), 'scored picture')}."
+    yield from cleaning_methods(rated.scores)
+    yield from scoring_methods(rated.scores)
+    if rated.scores.span != result.scale:
+        yield "These scores were mapped linearly onto {} to {}.".format(*map(significant, result.scale))
+
+
+def _manipulations(found: Manipulations) -> Iterator[str]:
+    paired = found.table["pairs"] > 0
+    if paired.any():
+        yield (
+            "Edits were compared with their own originals, with one change of score for each scene: by its "
+            "mean, with a t interval, by that mean in SDs of the changes (d), and by one-sided signed-rank "
+            "tests in each direction."
+        )
+    if not paired.all():
+        yield (
+            f"The {in_words(found.table['category'][~paired])} pictures have no original of their own in the "
+            "set. They were compared with all originals, by the difference of the means with Welch's "
+            "interval, and by Cohen's d."
+        )
+    yield (
+        "W is the one-sided Mann–Whitney statistic of originals against edits, as in Penacchio et al. "
+        "(n.d.), and takes the pictures to be independent."
+    )
+    if len(found.table) > 1:
+        yield f"The p-values are Bonferroni-corrected for {len(found.table)} kinds of edit."
+
+
+def _properties(result: Validation, found: Correlations) -> Iterator[str]:
+    scope, names = result.scope, found.bootstraps[result.samples[0].label].names
+    source = " (Redies et al., 2025)" if set(names) & set(MEANINGS) else ""
+    yield (
+        f"We correlated the score with {counted(len(names), 'image property', 'image properties')}{source} by "
+        "Spearman's ρ. R² is that of a straight line."
+    )
     levels: dict[str, list[str]] = {}
-    for label, bootstrap in result.correlations.bootstraps.items() if result.correlations else ():
-        level = (
-            f"the {len(bootstrap.names)} correlations have percentile intervals at "
-            f"{100 * bootstrap.level:.5g}%, so that they hold jointly at {100 * bootstrap.confidence:g}% "
-            f"(Bonferroni), with {bootstrap.n_beyond.max():,} resamples beyond each end"
+    for label, bootstrap in found.bootstraps.items():
+        joint = f", so that they hold jointly at {100 * bootstrap.confidence:g}% (Bonferroni)"
+        text = (
+            f"have percentile bootstrap intervals at {100 * bootstrap.level:.5g}%"
+            f"{joint * (len(bootstrap.names) > 1)}, with {bootstrap.n_beyond.max():,} resamples beyond each end"
         )
-        levels.setdefault(level, []).append(label)
-    return levels
-
-
-def _analyses(result: Validation) -> list[str]:
-    settings = result.settings
-    sentences = [
-        f"Balance is the coefficient of variation of the counts in {settings.bins} equal bins, and their "
-        "Jensen–Shannon divergence from uniform in bits (Endres and Schindelin, 2003). Both are biased "
-        f"upward, so they have basic {100 * settings.confidence:g}% intervals, taken on the divergence and "
-        "on the squared coefficient and clipped at zero."
-    ]
-    if result.manipulations:
-        sentences.append(
-            "Each kind of edit was tested in the direction of its aim: against all originals by a "
-            "Mann–Whitney test, and against its own originals by a signed-rank test, each with "
-            "Bonferroni's correction over the kinds."
-        )
-    if result.correlations:
-        sentences.append(
-            "Image properties, such as those of Redies et al. (2025), were correlated with the score by "
-            "Spearman's ρ. A correlation is stronger than another where the interval of the difference "
+        levels.setdefault(text, []).append(label)
+    for text, labels in levels.items():
+        yield f"The correlations{f' of {in_words(labels)}' * (len(levels) > 1)} {text}."
+    if any(not rated.table["scene"].is_unique for rated in result.sources):
+        yield "Their p-values come from a t test on each scene's part in the correlation, and are corrected likewise."
+    if len(found.differences):
+        yield (
+            "A correlation is stronger in one set than in another where the interval of the difference "
             "between their absolute values excludes zero."
         )
     if result.balanced_sampling:
-        sentences.append(
-            f"Balanced correlations use the longest run of bins with {settings.min_count:,} images each, "
-            "and weight each image, in its ranks too, by the inverse of its bin's count. "
-            + (
-                f"Their ranges are the spread of subsamples of {settings.per_bin:,} images a bin, drawn with "
-                "replacement, and are not confidence intervals."
-                if settings.per_bin
-                else "Each resample recomputes the weights."
-            )
+        yield (
+            f"Balanced correlations use the longest run of bins with at least {scope.min_count:,} pictures "
+            "each, and weight each picture, in its ranks too, by the inverse of its bin's count."
+        )
+        yield (
+            f"As in Penacchio et al. (n.d.), {scope.options.per_bin:,} pictures a bin were drawn with "
+            "replacement, and a correlation differs if the plain one lies outside the central "
+            f"{100 * scope.options.confidence:g}% of these draws. That spread is no confidence interval."
+            if scope.options.per_bin
+            else "One differs from the plain correlation if the interval of their difference excludes zero."
         )
     if result.stereotypy:
-        sentences.append(
-            "The overlap coefficient and the divergence of each property are those of two Gaussian kernel "
-            "density estimates with Scott's bandwidth."
+        yield (
+            "The overlap and the Jensen–Shannon divergence of each property, between ugly originals and "
+            "edits, are those of two Gaussian kernel density estimates with Scott's bandwidth."
         )
-    return sentences
+
+
+def _balance(result: Validation) -> Iterator[str]:
+    options = result.scope.options
+    yield (
+        "Following Penacchio et al. (n.d.), the evenness of the scores is the coefficient of variation of "
+        f"the counts in {result.scope.bins} equal bins, and their Jensen–Shannon divergence from an even "
+        "spread in bits (Endres and Schindelin, 2003). Both are biased upward, so they have basic "
+        f"{100 * options.confidence:g}% bootstrap intervals, clipped at zero."
+    )
+    units = {
+        rated.name: "whole scenes, each an original with its edits" if rated.by_scene else "pictures"
+        for rated in result.sources
+    }
+    drawn = in_words({*units.values()})
+    if len({*units.values()}) > 1:
+        drawn = "; ".join(f"{unit} for {name}" for name, unit in units.items())
+    yield f"Each bootstrap (Efron and Tibshirani, 1994) drew {options.n_resamples:,} resamples of {drawn}."
+    if len(result.samples) > len(result.sources):
+        yield "The originals and the whole set were compared within the same resamples."

@@ -7,15 +7,12 @@ import numpy as np
 import pandas as pd
 
 from mscfast import stats
-from mscfast.common.display import Displayed
-from mscfast.studies.validation.sets import Sample
-from mscfast.studies.validation.settings import Run
-from mscfast.studies.validation.words import enumeration
+from mscfast.studies.validation.run import Run, ValidationPart
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Balance(Displayed):
-    """The balance of each set.
+class Balance(ValidationPart):
+    """The balance of each set. ``plot()`` draws the distributions of the scores.
 
     Attributes
     ----------
@@ -34,15 +31,18 @@ class Balance(Displayed):
     differences: pd.DataFrame
     histograms: pd.DataFrame
     usable_range: pd.DataFrame
-    findings: list[str]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return `table`, by basis, set and statistic."""
+        return self.table.set_index(["basis", "set", "statistic"])
 
     def _display(self) -> list[str | pd.DataFrame]:
-        return [*self.findings, self.table.set_index(["basis", "set", "statistic"])]
+        return [*self.findings, self.to_frame()]
 
 
-def assess_balance(samples: list[Sample], scale: tuple[float, float], run: Run) -> Balance:
+def assess_balance(run: Run) -> Balance:
     """Measure each set's distance from a uniform spread, and compare the sets."""
-    bins = run.settings.bins
+    samples, scale, bins = run.scope.samples, run.scope.scale, run.scope.bins
     kinds = {"scores": "score"}
     if len({sample.source.scores.method for sample in samples}) > 1:
         kinds["vote means"] = "vote_mean"
@@ -77,13 +77,12 @@ def assess_balance(samples: list[Sample], scale: tuple[float, float], run: Run) 
         histograms.append(
             pd.DataFrame({"set": sample.label, "low": edges[:-1], "high": edges[1:], "images": counts})
         )
-        steps = np.union1d(counts[counts > 0], [run.settings.min_count]).tolist()
+        steps = np.union1d(counts[counts > 0], [run.scope.min_count]).tolist()
         ranges.append(stats.usable_range(sample.scores, steps, bins=bins, scale=scale).reset_index())
         ranges[-1].insert(0, "set", sample.label)
     table, usable = pd.DataFrame(rows), pd.concat(ranges, ignore_index=True)
     changes = pd.DataFrame(differences, columns=["basis", "first", "second", *table.columns[2:]])
-    findings = [*_evenness(table, changes), _usable(usable, run)]
-    return Balance(table, changes, pd.concat(histograms, ignore_index=True), usable, findings)
+    return Balance(run.scope, table, changes, pd.concat(histograms, ignore_index=True), usable)
 
 
 def _rows(result: stats.Bootstrap) -> list[dict[str, object]]:
@@ -92,40 +91,3 @@ def _rows(result: stats.Bootstrap) -> list[dict[str, object]]:
         {"statistic": name, **{str(column): frame.at[name, column] for column in frame}}
         for name in result.names
     ]
-
-
-def _evenness(table: pd.DataFrame, differences: pd.DataFrame) -> list[str]:
-    main, findings = table["set"].iloc[0], []
-    for basis, rows in table[table["statistic"] == "jsd"].groupby("basis", sort=False):
-        figures = enumeration(f"{row['estimate']:.3f} for {row['set']}" for _, row in rows.iterrows())
-        others = differences[
-            (differences[["basis", "statistic", "first"]] == [basis, "jsd", main]).all(axis=1)
-        ]
-        verdicts = np.select(
-            [others["high"] < 0, others["low"] > 0],
-            ["more even than", "less even than"],
-            "not clearly different from",
-        )
-        compared = enumeration(
-            f"{verdict} {enumeration(names)}" for verdict, names in others["second"].groupby(verdicts)
-        )
-        opening = (
-            "The scores' divergence from an even spread, in bits (0 is perfectly even), is"
-            if basis == "scores"
-            else "The sets were scored by different methods. On plain vote means the divergence is"
-        )
-        findings.append(f"{opening} {figures}" + (f": {main} is {compared}." if compared else "."))
-    return findings
-
-
-def _usable(usable: pd.DataFrame, run: Run) -> str:
-    least, bins = run.settings.min_count, run.settings.bins
-    runs = usable[usable["min_count"] == least]
-    if not runs["bins"].any():
-        return f"None of the {bins} bins of the scale holds {least:,} images."
-    spans = enumeration(
-        f"{row['bins']} for {row['set']}"
-        + (f" (scores {row['low']:.3g} to {row['high']:.3g})" if row["bins"] else "")
-        for _, row in runs.iterrows()
-    )
-    return f"Of the {bins} bins of the scale, the most in a row that hold {least:,} images each are {spans}."

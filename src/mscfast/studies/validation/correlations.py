@@ -8,23 +8,21 @@ import pandas as pd
 from scipy.special import stdtr
 
 from mscfast import stats
-from mscfast.common.display import Displayed
-from mscfast.studies.validation.sets import Sample
-from mscfast.studies.validation.settings import LEAST_IMAGES, Run, UnsupportedError
-from mscfast.studies.validation.words import enumeration, metric_label, signed
-
-_STRONGEST = 3
+from mscfast.common.checks import Floats
+from mscfast.studies.validation.run import Run, UnsupportedError, ValidationPart
+from mscfast.studies.validation.sets import LEAST_IMAGES, Sample
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Correlations(Displayed):
-    """Spearman's ρ of each property with the score.
+class Correlations(ValidationPart):
+    """Spearman's ρ of each property with the score. ``plot()`` draws them with their intervals.
 
     Attributes
     ----------
     table : pandas.DataFrame
         For each set and metric, ``rho`` with its interval, and whether that excludes zero. ``r_squared`` is
-        that of a straight line. ``p_adjusted`` is Bonferroni's, and takes the images to be independent.
+        that of a straight line. ``ceiling_r`` and ``ceiling_r2`` are the most that scores this reliable
+        allow. ``p_adjusted`` is Bonferroni's; where scenes are known, a scene counts once in it.
     differences : pandas.DataFrame
         For each pair of sets and metric, |ρ| of ``first`` minus that of ``second`` with its interval, and
         which set is ``stronger``, if either.
@@ -35,7 +33,10 @@ class Correlations(Displayed):
     table: pd.DataFrame
     differences: pd.DataFrame
     bootstraps: dict[str, stats.Bootstrap]
-    findings: list[str]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return `table`, by set and metric."""
+        return self.table.set_index(["set", "metric"])
 
     def _display(self) -> list[str | pd.DataFrame]:
         return [*self.findings, self.table.pivot_table("rho", "metric", "set", sort=False)]
@@ -50,9 +51,9 @@ def correlated(samples: list[Sample]) -> list[Sample]:
 def require_properties(main: Sample) -> pd.DataFrame:
     """Return the main set's image properties, or decline an analysis that needs them."""
     if main.source.qips is None:
-        raise UnsupportedError("there are no image properties")
+        raise UnsupportedError("no_properties")
     if main.n_measured < LEAST_IMAGES:
-        raise UnsupportedError(f"fewer than {LEAST_IMAGES} rated images have image properties")
+        raise UnsupportedError("few_measured", least=LEAST_IMAGES)
     return main.source.qips
 
 
@@ -61,8 +62,33 @@ def interval_table(result: stats.Bootstrap, estimate: str) -> pd.DataFrame:
     return result.to_frame().rename(columns={"estimate": estimate}).rename_axis("metric").reset_index()
 
 
-def assess_correlations(samples: list[Sample], run: Run) -> Correlations:
+def _p_values(
+    result: stats.Bootstrap, qips: pd.DataFrame, score: "pd.Series[float]", scene: "pd.Series[int]"
+) -> Floats:
+    """Test each ρ against zero. If pictures share scenes, by a t test on each scene's part in it."""
+    if scene.is_unique:
+        freedom = result.n - 2
+        t = result.estimate * np.sqrt(freedom / (1 - result.estimate**2).clip(min=0))
+    else:
+        x, y = qips.rank(), qips.apply(lambda values: score.where(values.notna())).rank()
+        parts = ((x - x.mean()) * (y - y.mean())).groupby(scene).sum(min_count=1)
+        freedom, t = parts.count().to_numpy() - 1, (parts.mean() / parts.sem()).to_numpy()
+    return np.asarray(2 * stdtr(freedom, -np.abs(t)))
+
+
+def _ceiling_r2(sample: Sample) -> float:
+    """Return the reliability of the measured members' scores: the whole set's error, against their spread."""
+    if (whole := sample.source.reliability) is None:
+        return np.nan
+    means = sample.source.table["vote_mean"].to_numpy()
+    spread = means[sample.measured[sample.members[sample.measured]]].var(ddof=1)
+    error = (1 - whole.table["estimate"]["ceiling_r2"]) * means.var(ddof=1)
+    return float(1 - error / spread) if spread > error else 0.0
+
+
+def assess_correlations(run: Run) -> Correlations:
     """Bootstrap every set's correlations, and compare their strengths."""
+    samples = run.scope.samples
     require_properties(samples[0])
     results, tables = {}, []
     for sample in correlated(samples):
@@ -77,19 +103,24 @@ def assess_correlations(samples: list[Sample], run: Run) -> Correlations:
             progress=run.stage(sample.n_measured),
             **run.resampling,
         )
+        inside = sample.members[rows]
         with np.errstate(invalid="ignore", divide="ignore"):
-            pearson = qips.corrwith(score.where(sample.members[rows])).to_numpy()
-            freedom = result.n - 2
-            t = np.abs(result.estimate) * np.sqrt(freedom / (1 - result.estimate**2).clip(min=0))
+            pearson = qips[inside].corrwith(score[inside]).to_numpy()
+            p = _p_values(
+                result, qips[inside], score[inside], sample.source.table["scene"].iloc[rows][inside]
+            )
+        ceiling = _ceiling_r2(sample)
         table = interval_table(result, "rho").assign(
             significant=result.excludes_zero,
+            ceiling_r=np.sqrt(ceiling),
             r_squared=np.where(np.isnan(result.estimate), np.nan, pearson**2),
-            p_adjusted=np.minimum(2 * stdtr(freedom, -t) * len(result.names), 1),
+            ceiling_r2=ceiling,
+            p_adjusted=np.minimum(p * len(result.names), 1),
         )
         table.insert(0, "set", sample.label)
         tables.append(table)
 
-    differences, tallies = [], []
+    differences = []
     for first, second in combinations(results, 2):
         if not set(results[first].names) & set(results[second].names):
             continue
@@ -99,11 +130,6 @@ def assess_correlations(samples: list[Sample], run: Run) -> Correlations:
         stronger = np.select([change.low > 0, change.high < 0], [first.label, second.label], "")
         table = interval_table(change, "difference").drop(columns="n")
         differences.append(table.assign(first=first.label, second=second.label, stronger=stronger))
-        if first.source is samples[0].source:
-            tallies.append(
-                f"Against {second.label}, {(change.low > 0).sum()} of {len(table)} correlations are "
-                f"stronger in {first.label} and {(change.high < 0).sum()} weaker."
-            )
     columns = [
         "first",
         "second",
@@ -116,22 +142,8 @@ def assess_correlations(samples: list[Sample], run: Run) -> Correlations:
         "n_beyond",
     ]
     return Correlations(
+        run.scope,
         pd.concat(tables, ignore_index=True),
         pd.concat(differences, ignore_index=True)[columns] if differences else pd.DataFrame(columns=columns),
         {sample.label: result for sample, result in results.items()},
-        [_strongest(tables[0]), *filter(None, [" ".join(tallies)])],
-    )
-
-
-def _strongest(table: pd.DataFrame) -> str:
-    found = table[table["significant"]].sort_values("rho", key=abs, ascending=False)
-    opening = f"In {table['set'].iloc[0]} ({table['n'].max():,} images with properties),"
-    if found.empty:
-        return f"{opening} none of the {len(table)} properties clearly goes with the score."
-    named = enumeration(
-        f"{metric_label(row['metric'])} (ρ = {signed(row['rho'])})"
-        for _, row in found.head(_STRONGEST).iterrows()
-    )
-    return (
-        f"{opening} the score goes with {len(found)} of {len(table)} properties, most strongly with {named}."
     )

@@ -4,35 +4,34 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from mscfast.common.display import Displayed
+from mscfast.common.display import Omission, worded
+from mscfast.studies.agreement.result import Reliability
 from mscfast.studies.validation.balance import Balance
 from mscfast.studies.validation.balanced import BalancedSampling
 from mscfast.studies.validation.correlations import Correlations
 from mscfast.studies.validation.manipulations import Manipulations
+from mscfast.studies.validation.run import ValidationPart
 from mscfast.studies.validation.sets import RatedSet, Sample
-from mscfast.studies.validation.settings import LEAST_IMAGES, Settings
 from mscfast.studies.validation.stereotypy import Stereotypy
-
-_FEW_BEYOND = 5
-_BALANCE_COVERS_FROM = 5_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Validation(Displayed):
+class Validation(ValidationPart):
     """The result of `validate_dataset`. `mscfast.report.validation.write_validation` makes its report.
+
+    ``plot()`` draws the correlations or, without image properties, the distribution of the scores.
 
     Attributes
     ----------
-    balance, manipulations, correlations, balanced_sampling, stereotypy
-        The five analyses, each with its ``table`` and ``findings``. One that the data cannot support is None.
-    skipped : dict
+    reliability, balance, manipulations, correlations, balanced_sampling, stereotypy
+        The analyses, each with ``table``, ``findings``, ``to_frame()`` and ``plot()``. One that the data
+        cannot support is None.
+    omitted : tuple of Omission
         Why, for each analysis that is None.
-    samples : list
-        The sets that were compared, the whole main one first.
-    scale : (float, float)
-        The main set's range of scores, onto which the others are mapped.
-    settings : Settings
-    simulated : bool
+    measured : pandas.DataFrame or None
+        The image properties, if the validation measured them itself.
+    scope : Scope
+        The sets, and the options in force.
     """
 
     balance: Balance
@@ -40,11 +39,18 @@ class Validation(Displayed):
     correlations: Correlations | None
     balanced_sampling: BalancedSampling | None
     stereotypy: Stereotypy | None
-    skipped: dict[str, str]
-    samples: list[Sample]
-    scale: tuple[float, float]
-    settings: Settings
-    simulated: bool
+    omitted: tuple[Omission, ...]
+    measured: pd.DataFrame | None
+
+    @property
+    def samples(self) -> list[Sample]:
+        """The sets that were compared, the whole main one first."""
+        return self.scope.samples
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        """The main set's range of scores, onto which the others are mapped."""
+        return self.scope.scale
 
     @property
     def sources(self) -> list[RatedSet]:
@@ -52,9 +58,9 @@ class Validation(Displayed):
         return list(dict.fromkeys(sample.source for sample in self.samples))
 
     @property
-    def title(self) -> str:
-        """A heading, which says so if the data are simulated."""
-        return f"Validation of {self.sources[0].name}" + (" (simulated data)" if self.simulated else "")
+    def reliability(self) -> Reliability | None:
+        """How far the main set's raters agree."""
+        return self.sources[0].reliability
 
     @property
     def sets(self) -> pd.DataFrame:
@@ -84,74 +90,36 @@ class Validation(Displayed):
         return pd.DataFrame(rows, columns=["set", "image", "reason"])
 
     @property
-    def findings(self) -> list[str]:
-        """What was found, in plain sentences."""
-        main = self.sources[0]
-        counts = main.table["category"].value_counts()
-        kinds = ", ".join(f"{count:,} {category}" for category, count in counts.items())
-        size = f"{main.name} has {len(main.table):,} rated images" + (
-            f": {kinds}." if len(counts) > 1 else "."
-        )
-        if unrated := len(main.unmatched.get("no score", [])):
-            rated = self.samples[0].n_measured
-            size += f" Of the {rated + unrated:,} images with properties, {rated:,} are rated."
-        warning = (
-            ["The data are simulated: nothing here is a finding about people."] if self.simulated else []
-        )
-        analyses = (
-            self.balance,
-            self.manipulations,
-            self.correlations,
-            self.balanced_sampling,
-            self.stereotypy,
-        )
-        return [
-            *warning,
-            size,
-            *(finding for analysis in analyses if analysis for finding in analysis.findings),
-        ]
+    def skipped(self) -> dict[str, str]:
+        """A sentence for each analysis that is None."""
+        return dict(worded(self, "skipped"))
 
     @property
     def notes(self) -> list[str]:
         """What was left out or assumed, and why."""
-        notes = [
-            f"{name.replace('_', ' ').capitalize()}: left out, since {why}."
-            for name, why in self.skipped.items()
-        ]
-        notes += [f"{rated.name}: {note}" for rated in self.sources for note in rated.notes]
-        if self.correlations:
-            notes += [
-                f"{sample.label} has no correlations, since fewer than {LEAST_IMAGES} of its images have "
-                "properties."
-                for sample in self.samples
-                if sample.label not in self.correlations.bootstraps
-            ]
-            table = self.correlations.table.dropna(subset="rho")
-            if undefined := table["n_undefined"].sum():
-                notes.append(
-                    f"{undefined:,} resampled correlations had a constant column, and were left out."
-                )
-        return notes
+        return list(worded(self, "notes"))
 
-    @property
-    def cautions(self) -> list[str]:
-        """Where the intervals are less than they seem."""
-        cautions = []
-        if any(len(sample.scores) < _BALANCE_COVERS_FROM for sample in self.samples):
-            cautions.append(
-                f"Below about {_BALANCE_COVERS_FROM:,} images both balance statistics are biased upward, "
-                "the more so the smaller the set, and their intervals are approximate."
-            )
-        if self.correlations and self.correlations.table.dropna(subset="rho")["n_beyond"].min() < _FEW_BEYOND:
-            cautions.append(
-                f"Fewer than {_FEW_BEYOND} resamples lie beyond each end of the correlations' intervals, so "
-                "the ends are rough. Draw more resamples."
-            )
-        return cautions
+    def to_frame(self) -> pd.DataFrame:
+        """Return every estimate that has an interval: ``analysis``, ``set``, ``measure``, and the figures."""
+        main, balance = self.samples[0].label, self.balance.table
+        parts = {
+            "reliability": self.reliability and self.reliability.table.reset_index(),
+            "balance": balance[balance["basis"] == "scores"],
+            "manipulations": self.manipulations and self.manipulations.table,
+            "correlations": self.correlations and self.correlations.table,
+            "balanced_sampling": self.balanced_sampling and self.balanced_sampling.table,
+        }
+        names = dict.fromkeys(("statistic", "category", "metric"), "measure")
+        names |= dict.fromkeys(("change", "rho"), "estimate")
+        frame = pd.concat(
+            [
+                table.rename(columns=names).assign(analysis=name)
+                for name, table in parts.items()
+                if table is not None
+            ],
+            ignore_index=True,
+        )
+        return frame[["analysis", "set", "measure", "estimate", "low", "high"]].fillna({"set": main})
 
     def _display(self) -> list[str | pd.DataFrame]:
-        return [
-            self.title,
-            self.sets.set_index("set"),
-            *(f"- {line}" for line in (*self.findings, *self.cautions, *self.notes)),
-        ]
+        return [*(f"- {line}" for line in self.findings), "", *self.notes]

@@ -2,17 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from mscfast.common.checks import Floats, Indices
+from mscfast.common.display import Omission
 from mscfast.common.errors import InputError, listing
-from mscfast.ratings import CATEGORIES, Scores, score_votes
-from mscfast.studies.validation.settings import LEAST_IMAGES
+from mscfast.common.options import spelled
+from mscfast.ratings import CATEGORIES, RatingSource, Scores
+from mscfast.studies.agreement.result import Reliability
+from mscfast.studies.agreement.study import scene_codes
 from mscfast.tables import TableLike
+
+LEAST_IMAGES = 10
+"""A set with fewer is not resampled."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,7 @@ class Comparison:
     name : str, optional
     """
 
-    ratings: TableLike | Scores
+    ratings: RatingSource | Scores
     qips: TableLike | None = None
     name: str | None = None
 
@@ -38,6 +44,7 @@ class RatedSet:
 
     ``table`` has the columns ``image``, ``score`` (on the study's scale), ``category``, ``scene`` (a code)
     and perhaps ``vote_mean``. ``qips`` has those of its rows that were measured, under their index.
+    ``reading_notes`` are the sentences of the readers of its tables.
     """
 
     name: str
@@ -46,9 +53,16 @@ class RatedSet:
     seed: int
     by_scene: bool
     qips: pd.DataFrame | None = None
+    reliability: Reliability | None = None
     inputs: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    paths: list[Path] = field(default_factory=list)
+    reading_notes: list[str] = field(default_factory=list)
+    omitted: list[Omission] = field(default_factory=list)
     unmatched: dict[str, list[str]] = field(default_factory=dict)
+
+    def omit(self, reason: str, **details: object) -> None:
+        """Record something that was left out of this set, or assumed about it."""
+        self.omitted.append(Omission(self.name, reason, details))
 
     def of_category(self, category: str) -> pd.DataFrame:
         """Return the rows of the originals, or of one kind of edit."""
@@ -83,57 +97,43 @@ class Sample:
         return self.source.table["scene"].to_numpy()[rows] if self.source.by_scene else None
 
 
-def load_set(
-    given: Comparison,
-    fallback_name: str,
-    scale: tuple[float, float] | None,
-    seed: int,
-    by_scene: bool,
-    workers: int | None,
-) -> RatedSet:
-    """Score a set, and map its scores linearly onto ``scale`` if there is one."""
-    scores = (
-        given.ratings if isinstance(given.ratings, Scores) else score_votes(given.ratings, workers=workers)
-    )
-    file = next(iter(scores.inputs))
-    named_file = PurePath(file).stem if PurePath(file).suffix else fallback_name
-    name = given.name or {"msc": "MSC", "ava": "AVA"}.get(str(scores.layout.kind), named_file)
+def default_name(scores: Scores, fallback: str) -> str:
+    """Return the name of a known set, or of the one file that was read."""
+    file = PurePath(scores.name)
+    named_file = file.name.removesuffix(".gz").rsplit(".", 1)[0] if file.suffix and scores.paths else fallback
+    return {"msc": "MSC", "ava": "AVA"}.get(str(scores.layout.kind), named_file)
 
+
+def rated_set(scores: Scores, name: str, scale: tuple[float, float], seed: int, by_scene: bool) -> RatedSet:
+    """Return a set's scored pictures, with the scores mapped linearly onto ``scale``."""
     table = scores.table.filter(["image", "vote_mean", "category", "scene"]).assign(score=scores.score)
     table = table.dropna(subset="score").reset_index(drop=True)
     if len(table) < LEAST_IMAGES:
         raise InputError(
-            f"{file} has {len(table)} scored images, and a validation needs at least {LEAST_IMAGES}."
+            f"{scores.name} has {len(table)} scored pictures, and a validation needs at least {LEAST_IMAGES}."
         )
-    (low, high), onto = scores.span, scale or scores.span
-    notes = list(scores.notes)
-    if not table["score"].between(low, high).all():
-        outside = table["image"][~table["score"].between(low, high)]
-        raise InputError(f"{file}: scores lie outside {low:g} to {high:g} for {listing(outside)}.")
-    if (low, high) != onto:
-        table["score"] = np.interp(table["score"], (low, high), onto)
-        notes.append(
-            f"Its scores were mapped linearly from {low:g} to {high:g} onto {onto[0]:g} to {onto[1]:g}."
+    table["scene"] = scene_codes(table.get("scene", pd.Series("", index=table.index)))
+    by_scene &= not table["scene"].is_unique
+    if by_scene and (scenes := table["scene"].nunique()) < LEAST_IMAGES:
+        raise InputError(
+            f"{scores.name} has only {scenes} scenes, too few to resample. Give {spelled('resample', 'images')}."
         )
-    if "vote_mean" in table:  # a mean cannot reach the outer halves of the end categories
-        table["vote_mean"] = np.interp(table["vote_mean"], (low + 0.5, high - 0.5), onto)
+    rated = RatedSet(name, scores, table, seed, by_scene)
+    rated.inputs, rated.paths, rated.reading_notes = dict(scores.inputs), [*scores.paths], [*scores.notes]
+
+    low, high = scores.span
+    if len(outside := table["image"][~table["score"].between(low, high)]):
+        raise InputError(f"{scores.name}: scores lie outside {low:g} to {high:g} for {listing(outside)}.")
+    if (low, high) != scale:
+        table["score"] = np.interp(table["score"], (low, high), scale)
+        rated.omit("mapped", low=low, high=high, new_low=scale[0], new_high=scale[1])
+    if "vote_mean" in table:
+        table["vote_mean"] = np.interp(table["vote_mean"], scores.scale, scale)
     if "category" not in table:
         table["category"] = "original"
     if unknown := int((~table["category"].isin(CATEGORIES)).sum()):
-        notes.append(f"{unknown:,} images of unknown category count neither as originals nor as edits.")
-    table["scene"] = _scene_codes(table.get("scene", pd.Series("", index=table.index)))
-    by_scene &= bool(table["scene"].duplicated().any())
-    if by_scene and table["scene"].nunique() < LEAST_IMAGES:
-        raise InputError(
-            f"{file} has only {table['scene'].nunique()} scenes, too few to resample. Give --resample images."
-        )
-    return RatedSet(name, scores, table, seed, by_scene, inputs=dict(scores.inputs), notes=notes)
-
-
-def _scene_codes(scenes: "pd.Series[str]") -> Indices:
-    """Return a code for each scene. An image without one is a scene of its own."""
-    codes, _ = pd.factorize(scenes)
-    return np.where(scenes == "", len(codes) + np.arange(len(codes)), codes)
+        rated.omit("unknown_category", count=unknown)
+    return rated
 
 
 def samples_of(main: RatedSet, others: Iterable[RatedSet]) -> list[Sample]:

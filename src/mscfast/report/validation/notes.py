@@ -1,0 +1,94 @@
+"""What a validation left out or assumed, and where its intervals are less than they seem."""
+
+from collections.abc import Iterator
+
+from mscfast.common.display import Omission
+from mscfast.report.agreement import words as agreement
+from mscfast.report.wording import label, omissions
+from mscfast.studies.validation.result import Validation
+from mscfast.studies.validation.sets import LEAST_IMAGES, RatedSet
+
+_ANALYSES = {
+    "reliability": "Reliability was not measured",
+    "manipulations": "The effect of edits was not tested",
+    "correlations": "No correlations were computed",
+    "balanced_sampling": "Correlations were not repeated on an evenly covered scale",
+    "stereotypy": "Edits were not compared with ugly originals",
+}
+_WHY_NOT = {
+    "ready_scores": "the table has ready scores, not the ratings behind them",
+    "few_ratings": "that needs ratings that vary, and three pictures with two raters or more",
+    "no_edits": "no picture is marked as an edit",
+    "no_originals": "there are no originals to compare the edits with",
+    "no_properties": "there are no image properties",
+    "few_measured": "fewer than {least} rated pictures have image properties",
+    "thin_bins": "that needs two neighbouring parts of the scale with {least} pictures each",
+    "few_uglified": "fewer than {least} uglified pictures have image properties",
+    "few_ugly_originals": "fewer than {least} originals with image properties score {score} or less",
+    "constant_groups": "every property is constant in one of the two groups",
+}
+_OF_SET = {
+    "mapped": "Its scores were mapped linearly from {low} to {high} onto {new_low} to {new_high}.",
+    "unknown_category": "{count} pictures of unknown category count neither as originals nor as edits.",
+    "lacks_properties": "{table} lacks {properties}.",
+    "unreadable": "{count} pictures could not be measured (qips.csv says why): {names}.",
+    "empty": "Left out for having no values: {properties}.",
+    "gaps": "Missing values are dropped for each property alone. There are {count}, in {properties}.",
+    "constant": "Constant, and so without statistics: {properties}.",
+}
+_FEW_BEYOND = 5
+
+
+def skipped(result: Validation) -> dict[str, str]:
+    """Return a sentence for each analysis that did not run."""
+    return {
+        record.subject: f"{_ANALYSES[record.subject]}: {why}."
+        for record, why in zip(result.omitted, omissions(result.omitted, _WHY_NOT), strict=True)
+    }
+
+
+def _labelled(record: Omission) -> Omission:
+    names = record.details.get("properties")
+    labels = {"properties": [*map(label, names)]} if isinstance(names, list) else {}
+    return Omission(record.subject, record.reason, {**record.details, **labels})
+
+
+def _of_set(rated: RatedSet) -> list[str]:
+    return [*rated.reading_notes, *omissions(map(_labelled, rated.omitted), _OF_SET)]
+
+
+def _of_correlations(result: Validation) -> Iterator[str]:
+    if not result.correlations:
+        return
+    for sample in result.samples:
+        if sample.label not in result.correlations.bootstraps:
+            yield f"{sample.label} has no correlations: fewer than {LEAST_IMAGES} of its pictures have properties."
+    table = result.correlations.table.dropna(subset="rho")
+    if undefined := table["n_undefined"].sum():
+        yield f"{undefined:,} resampled correlations had a constant column, and were left out."
+    if table["n_beyond"].min() < _FEW_BEYOND:
+        yield (
+            f"Fewer than {_FEW_BEYOND} resamples lie beyond each end of the correlations' intervals, so the "
+            "ends are rough. Draw more resamples."
+        )
+
+
+def notes(result: Validation) -> list[str]:
+    """Return what was left out or assumed. An analysis that fell with another is not mentioned again."""
+    reasons = {record.subject: record.reason for record in result.omitted}
+    implied = {name for name, reason in reasons.items() if reason == reasons.get("correlations")} - {
+        "correlations"
+    }
+    if reasons.get("manipulations") == "no_edits":
+        implied.add("stereotypy")
+    several = len(result.sources) > 1
+    return [
+        *(
+            f"{rated.name}: {note}" if several else note
+            for rated in result.sources
+            for note in _of_set(rated)
+        ),
+        *(agreement.notes(result.reliability) if result.reliability else ()),
+        *(text for name, text in skipped(result).items() if name not in implied),
+        *_of_correlations(result),
+    ]

@@ -1,0 +1,1 @@
+"""How far raters agree, and how much of their taste is private."""

@@ -1,0 +1,87 @@
+"""What the analyses share: their settings, their progress, and how one declines."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypedDict
+
+from mscfast.common.display import Plotted, Worded
+from mscfast.common.runner import Progress
+from mscfast.studies.validation.options import ValidationOptions
+from mscfast.studies.validation.sets import Sample
+
+_FEWEST_BINS, _MOST_BINS = 5, 25
+_LEAST_IN_BIN, _PAPERS_IN_BIN = 10, 50
+
+
+class UnsupportedError(Exception):
+    """The data cannot support an analysis. ``reason`` and ``details`` are those of an `Omission`."""
+
+    def __init__(self, reason: str, **details: object) -> None:
+        self.reason, self.details = reason, details
+
+
+class Resampling(TypedDict):
+    """Arguments that every bootstrap of one study has in common."""
+
+    n_resamples: int
+    confidence: float
+    workers: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """The sets of a study, the whole main one first, and the scale and the options that apply to them."""
+
+    samples: list[Sample]
+    scale: tuple[float, float]
+    options: ValidationOptions
+
+    @property
+    def bins(self) -> int:
+        """The number of bins: unless given, half the root of the number of pictures, up to the paper's 25."""
+        suited = round(len(self.samples[0].scores) ** 0.5 / 2)
+        return self.options.bins or min(max(suited, _FEWEST_BINS), _MOST_BINS)
+
+    @property
+    def min_count(self) -> int:
+        """What makes a bin usable: unless given, a quarter of the average bin, up to the paper's 50."""
+        suited = len(self.samples[0].scores) // (4 * self.bins)
+        return self.options.min_count or min(max(suited, _LEAST_IN_BIN), _PAPERS_IN_BIN)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ValidationPart(Plotted, Worded):
+    """The result of a validation, or of one of its analyses."""
+
+    scope: Scope
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the data are simulated."""
+        return self.scope.options.simulated
+
+
+class Run:
+    """The threads and the progress of a study whose bootstraps have these sizes, in rows."""
+
+    def __init__(
+        self, scope: Scope, workers: int | None, progress: Progress | None, sizes: Iterable[int]
+    ) -> None:
+        self.scope = scope
+        self.resampling = Resampling(
+            n_resamples=scope.options.n_resamples, confidence=scope.options.confidence, workers=workers
+        )
+        self._progress = progress or (lambda _done, _total: None)
+        self._total = sum(sizes)
+        self._started = 0
+
+    def stage(self, size: int) -> Progress:
+        """Return the callback of the next bootstrap. The whole is counted in percent."""
+        before, self._started = self._started, self._started + size
+        return lambda done, total: self._progress(
+            int(100 * (before + size * done / total) / self._total), 100
+        )
+
+    def finish(self) -> None:
+        """Count the bootstraps that the data did not support as done."""
+        self._progress(100, 100)
