@@ -6,9 +6,11 @@ from pathlib import Path
 import click
 
 from mscfast.cli import shell
+from mscfast.cli.figure_options import figure_options
+from mscfast.report.options import FigureOptions
 
 
-def _picture_study(folder: Path, seed: int, workers: int | None) -> Path:
+def _picture_study(folder: Path, figures: FigureOptions, seed: int, workers: int | None) -> Path:
     from mscfast import qip
     from mscfast.report.page import Report, write_report
     from mscfast.report.validation import validation_report
@@ -33,7 +35,7 @@ def _picture_study(folder: Path, seed: int, workers: int | None) -> Path:
     return write_report(report, folder, inputs=[votes_file, qips_file], figures=figures)
 
 
-def _attribute_study(folder: Path, seed: int, workers: int | None) -> Path:
+def _attribute_study(folder: Path, figures: FigureOptions, seed: int, workers: int | None) -> Path:
     from mscfast.report.attributes import write_attribute_report
     from mscfast.studies import explain_ratings, simulate_ratings
     from mscfast.tables import write_table
@@ -52,7 +54,7 @@ def _attribute_study(folder: Path, seed: int, workers: int | None) -> Path:
             progress=progress,
         )
     click.echo("\n".join([study.notice, *study.findings, ""]))
-    return write_attribute_report(study, folder)
+    return write_attribute_report(study, folder, figures=figures)
 
 
 @click.command("demo")
@@ -65,12 +67,13 @@ def _attribute_study(folder: Path, seed: int, workers: int | None) -> Path:
     metavar="DIR",
     help="Where to write.",
 )
+@figure_options
 @shell.seed_option
 @shell.workers_option
-def command(output: Path, seed: int, workers: int | None) -> None:
+def command(output: Path, figures: FigureOptions, seed: int, workers: int | None) -> None:
     """Run both studies on simulated data, with no files and no network.
 
-    It makes 110 pictures, measures them, simulates votes and writes DIR/report.html. Then it explains a
+    It makes 110 pictures, measures them, simulates ratings and writes DIR/report.html. Then it explains a
     simulated table of ratings in DIR/attributes/report.html. The inputs are kept, to try other commands on.
     """
     from mscfast.report.folder import check_report_folder
@@ -78,5 +81,5 @@ def command(output: Path, seed: int, workers: int | None) -> None:
     attributes = output / "attributes"
     check_report_folder(output, "validation")
     check_report_folder(attributes, "attributes")
-    pages = _picture_study(output, seed, workers), _attribute_study(attributes, seed, workers)
+    pages = _picture_study(output, figures, seed, workers), _attribute_study(attributes, figures, seed, workers)
     shell.say(f"Open {pages[0]} and {pages[1]}.")

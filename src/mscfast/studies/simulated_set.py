@@ -20,12 +20,13 @@ from mscfast.uglifier import Edit, Recipe, augment
 WIDTH, HEIGHT = 384, 256
 N_CROPS, N_TEXTURES = 26, 34
 N_BEAUTIFIED, N_UGLIFIED, N_AUTOMATIC = 12, 16, 22
-N_VOTES = 100
+N_RATERS, N_REPEATED = 40, 20
 
 RULE = (
     "A picture's simulated appeal is 3.2, plus 0.5 for each SD of rms_contrast and 0.4 for each SD of "
-    "mean_saturation above the set's mean, less 0.8 if it was uglified, plus noise of SD 0.4. Each of its "
-    f"{N_VOTES} votes is that appeal plus noise of SD 1, rounded to the scale from 1 to 5."
+    "mean_saturation above the set's mean, less 0.8 if it was uglified, plus noise of SD 0.4. Each of "
+    f"{N_RATERS} raters adds a level of their own (SD 0.4), their private taste for the picture (SD 0.7) and "
+    f"noise (SD 0.5), and rounds to the scale from 1 to 5. {N_REPEATED} pictures are rated twice."
 )
 CREDIT = (
     "The photographs are scikit-learn's samples china.jpg, by danielbuechele, and flower.jpg, by vultilion "
@@ -89,7 +90,7 @@ def make_pictures(folder: StrPath, *, seed: int = 0, workers: int | None = None)
 
 
 def simulate_votes(manifest: pd.DataFrame, qips: pd.DataFrame, *, seed: int = 0) -> pd.DataFrame:
-    """Return the pictures of a manifest with five columns of votes, simulated by `RULE`."""
+    """Return a row for each rating of the pictures of a manifest, simulated by `RULE`."""
     random = stream(seed, 2)
     measured = qips.set_index("image").loc[manifest["image"]]
 
@@ -101,6 +102,8 @@ def simulate_votes(manifest: pd.DataFrame, qips: pd.DataFrame, *, seed: int = 0)
     appeal += (
         random.normal(0, 0.4, len(appeal)) - 0.8 * manifest["category"].str.endswith("uglified").to_numpy()
     )
-    votes = np.rint(appeal[:, None] + random.normal(size=(len(appeal), N_VOTES))).clip(1, 5)
-    counts = {f"votes_{point}": (votes == point).sum(axis=1) for point in range(1, 6)}
-    return manifest[["image", "category", "scene"]].assign(**counts)
+    liking = appeal + random.normal(0, 0.4, (N_RATERS, 1)) + random.normal(0, 0.7, (N_RATERS, len(appeal)))
+    shown = np.concatenate([np.arange(len(appeal)), random.choice(len(appeal), N_REPEATED, replace=False)])
+    ratings = np.rint(random.normal(liking[:, shown], 0.5)).clip(1, 5).astype(int)
+    trials = manifest[["image", "category", "scene"]].iloc[np.tile(shown, N_RATERS)].reset_index(drop=True)
+    return trials.assign(rater=np.repeat(np.arange(N_RATERS) + 1, len(shown)), rating=ratings.ravel())
