@@ -81,5 +81,8 @@ def command(output: Path, figures: FigureOptions, seed: int, workers: int | None
     attributes = output / "attributes"
     check_report_folder(output, "validation")
     check_report_folder(attributes, "attributes")
-    pages = _picture_study(output, figures, seed, workers), _attribute_study(attributes, figures, seed, workers)
+    pages = (
+        _picture_study(output, figures, seed, workers),
+        _attribute_study(attributes, figures, seed, workers),
+    )
     shell.say(f"Open {pages[0]} and {pages[1]}.")

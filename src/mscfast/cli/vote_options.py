@@ -24,13 +24,3 @@ def take_reading(options: dict[str, Any]) -> dict[str, Any]:
     """Take these options from a command's, as keywords of `read_trials` or `score_votes`."""
     scoring = {name: options.pop(name) for name in ("method", "manifest") if name in options}
     return {"layout": Layout.take(options), "protocol": Protocol.take(options), **scoring}
-
-
-vote_options = options_of(Scoring, Layout, Protocol, without=["score"])
-
-
-def scores_from(votes: Any, options: dict[str, Any], workers: int | None) -> Any:
-    """Score a table as the options say."""
-    from mscfast.ratings import score_votes
-
-    return score_votes(votes, workers=workers, **take_reading(dict(options)))

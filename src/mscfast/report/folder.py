@@ -1,6 +1,5 @@
 """A report's folder: which of its files are the report's own, and replacing those alone."""
 
-import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,6 +10,7 @@ from typing import Any, TypeAlias
 from mscfast.common.errors import InputError, listing
 from mscfast.common.files import StrPath, read_bytes
 from mscfast.common.outputs import check_writable, json_text, whole_file
+from mscfast.tables.write import file_sha256
 
 FORMAT_VERSION = 2
 PAGE = "report.html"
@@ -54,11 +54,6 @@ def read_results(folder: StrPath) -> dict[str, Any]:
     return results
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _own_files(folder: Path, kind: str) -> set[str]:
     """Return the names of the files that an earlier report of this kind wrote, and nobody changed since."""
     if not os.path.lexists(folder / RESULTS):
@@ -77,7 +72,7 @@ def _own_files(folder: Path, kind: str) -> set[str]:
         path = folder / name
         if PurePosixPath(name).parent.parts not in ((), ("figures",)) or not path.is_file():
             return False
-        return bool(earlier["format_version"] == 1 or earlier["sha256"].get(name) == _sha256(path))
+        return bool(earlier["format_version"] == 1 or earlier["sha256"].get(name) == file_sha256(path))
 
     return {RESULTS, *filter(is_own, (PAGE, *map(str, earlier["files"])))}
 
@@ -125,9 +120,9 @@ def write_folder(
                 draft.write_bytes(content)
             else:
                 content(draft)
-            digests[name] = _sha256(draft)
+            digests[name] = file_sha256(draft)
         taken = [name for name in digests if name not in own and (folder / name).exists()]
-        _refuse(folder, [name for name in taken if _sha256(folder / name) != digests[name]])
+        _refuse(folder, [name for name in taken if file_sha256(folder / name) != digests[name]])
         heading = {"format_version": FORMAT_VERSION, "kind": kind}
         listed = {"files": list(files), "sha256": digests}
         record.write_text(json_text({**heading, **results, **listed}), encoding="utf-8")

@@ -11,7 +11,32 @@ from mscfast.report.options import current_options
 SIMULATED = "Simulated data"
 SIMULATED_NOTICE = "The data are simulated: nothing here is a finding about people."
 
-_PROPERTY_LABELS = {column.name: column.header for column in COLUMNS}
+_CHANNELS = {
+    "red": "red",
+    "green": "green",
+    "blue": "blue",
+    "lab_l": "lightness (L*)",
+    "lab_a": "green–red (a*)",
+    "lab_b": "blue–yellow (b*)",
+    "hue": "hue",
+    "saturation": "saturation",
+    "value": "brightness (V)",
+}
+# The toolbox's headers, but for those that only its users could read.
+_PROPERTY_LABELS = (
+    {column.name: column.header for column in COLUMNS}
+    | {f"mean_{name}": f"Mean {text}" for name, text in _CHANNELS.items()}
+    | {f"std_{name}": f"SD of {text}" for name, text in _CHANNELS.items()}
+    | {f"fourier_slope_{name.lower()}": f"Fourier slope ({name})" for name in ("Redies", "Spehar", "Mather")}
+    | {
+        "dcm_distance": "Centre of mass, distance",
+        "dcm_x": "Centre of mass, horizontal",
+        "dcm_y": "Centre of mass, vertical",
+        "edge_entropy_first": "Edge entropy, 1st order",
+        "edge_entropy_second": "Edge entropy, 2nd order",
+    }
+)
+_NAME_OF_HEADER = {column.header: column.name for column in COLUMNS}
 _WORD = re.compile(r"\S+?(?:[_/:+](?=\w)|(?<=\w)-(?=\w)|\s+|$)")
 
 
@@ -51,9 +76,14 @@ def p_cell(p: float) -> str:
     return "< 0.001" if p < 0.001 else number(p, 3)
 
 
+def unbroken(text: str) -> str:
+    """Return the text with spaces at which no line breaks."""
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
+
+
 def p_value(p: float) -> str:
-    """Write ``p = 0.013`` or ``p < 0.001``, with spaces at which no line breaks."""
-    return f"p {'' if p < 0.001 else '= '}{p_cell(p)}".replace(" ", "\N{NO-BREAK SPACE}")
+    """Write ``p = 0.013`` or ``p < 0.001``, to stay on one line."""
+    return unbroken(f"p {'' if p < 0.001 else '= '}{p_cell(p)}")
 
 
 def table_cell(value: object) -> str:
@@ -80,8 +110,9 @@ def in_words(items: Iterable[object], last: str = "and", most: int | None = None
 
 def label(name: object) -> str:
     """Return what reports call a column: the user's own label, an image property's, or else its name."""
-    own, usual = current_options().figure_labels, _PROPERTY_LABELS.get(str(name), str(name))
-    return own.get(str(name), own.get(usual, usual))
+    own, ours = current_options().figure_labels, _NAME_OF_HEADER.get(str(name), str(name))
+    usual = _PROPERTY_LABELS.get(ours, ours)
+    return next((own[key] for key in (str(name), ours, usual) if key in own), usual)
 
 
 def wrapped(text: str, width: int) -> str:

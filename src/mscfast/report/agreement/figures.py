@@ -59,7 +59,8 @@ def variances(result: Reliability, axes: Axes) -> None:
             for row, share, high in zip(rows, shares["estimate"], shares["high"], strict=True):
                 text = percent(share, int(share < 0.01))
                 axes.annotate(text, (high, row), (4, 0), textcoords="offset points", va="center")
-    residual = {} if "rater:picture" in names else {"Residual": "Residual (private taste and noise)"}
+    within = "private taste" if "rater" in names else "raters"
+    residual = {} if "rater:picture" in names else {"Residual": f"Residual ({within} and noise)"}
     axes.set_yticks(range(len(names)), [wrapped((SOURCES | residual)[name], 17) for name in names])
     axes.set(
         ylim=(len(names) - 0.5, -0.5), xlim=(0, 1.12 * axes.get_xlim()[1]), xlabel="Share of the variance"
@@ -86,7 +87,7 @@ def raters(result: Reliability, axes: Axes, against: str | None = None) -> None:
         axes.scatter(
             rows[against],
             rows["agreement"],
-            size,
+            size if text == "Kept" else 2 * size + 10,
             colour,
             marker=marker,
             alpha=0.65,

@@ -9,7 +9,7 @@ import pandas as pd
 from mscfast.report.agreement import figures
 from mscfast.report.agreement.words import MEASURES, decimals
 from mscfast.report.page import Block, FigureBlock, Section, TableBlock
-from mscfast.report.wording import interval, label, number
+from mscfast.report.wording import interval, label, number, unbroken
 from mscfast.studies.agreement.result import Reliability
 
 _RATER_HEADINGS = {"sd": "SD", "agreement": "r with the others", "test_retest": "test–retest r"}
@@ -21,7 +21,7 @@ def _cells(name: str, row: "pd.Series[float]") -> tuple[str, str]:
         estimate, low, high = (f"{ceil(value):,}" if isfinite(value) else "∞" for value in row)
         return estimate, f"{low} to {high}"
     places = max(3, decimals(row["estimate"]))
-    return number(row["estimate"], places), interval(row["low"], row["high"], places)
+    return number(row["estimate"], places), unbroken(interval(row["low"], row["high"], places))
 
 
 def _shown(result: Reliability) -> pd.DataFrame:

@@ -49,8 +49,8 @@ MEASURES = {
 _REASONS = {
     "no_raters": "The ratings do not name their raters, so each is taken to come from another person. "
     "Agreement between raters and private taste cannot be measured.",
-    "no_repeats": "Too few pictures were rated twice by the same rater to tell private taste from noise, "
-    "so there is no beholder index.",
+    "no_repeats": "Private taste cannot be told from noise, so there is no beholder index: few pictures or "
+    "none were rated twice by the same rater.",
     "no_pairs": "No two raters share three pictures, so there is no correlation between raters.",
     "sampled_pairs": "There are too many pairs of raters to correlate all. The raters were dealt into "
     "{groups} random groups, which gave {pairs} pairs.",
@@ -69,23 +69,23 @@ def decimals(value: float) -> int:
 
 def _measure(result: Reliability, name: str) -> str:
     estimate, low, high = result.table.loc[name]
-    return with_interval(estimate, low, high, result.confidence, decimals(estimate))
+    places = max(decimals(estimate), 3 if high - low < 0.02 else 2)
+    return with_interval(estimate, low, high, result.confidence, places)
 
 
 def size(result: Reliability) -> str:
     """Say how many rated how many."""
     pictures, ratings = counted(result.n_pictures, "picture"), counted(result.n_ratings, "rating")
+    fewest, most = result.raters_range
+    each = f"{fewest:,} to {most:,}" if fewest < most else f"{most:,}"
     if not result.n_raters:
-        return (
-            f"{pictures} have {ratings}, {number(result.n_ratings / result.n_pictures, 0)} each on average."
-        )
-    each = result.raters_per_picture
-    coverage = (
+        return f"{pictures} have {ratings}, {each} each."
+    seen = (
         "Every rater saw every picture."
-        if each > result.n_raters - 1e-6
-        else f"A picture was typically seen by {number(each, 0 if each >= 10 else 1)} of them."
+        if fewest == result.n_raters
+        else f"Each picture was seen by {each} of them."
     )
-    return f"{counted(result.n_raters, 'rater')} gave {ratings} to {pictures}. {coverage}"
+    return f"{counted(result.n_raters, 'rater')} gave {ratings} to {pictures}. {seen}"
 
 
 def _of_means(result: Reliability) -> str:
@@ -131,10 +131,10 @@ def _of_taste(result: Reliability) -> Iterator[str]:
         f"Taste that the raters share accounts for {percent(share['picture'])} of the variance in the "
         f"ratings. Another {percent(share['rater'])} arises because some raters rate higher than others."
     )
+    rest = max(1 - share["picture"] - share["rater"] - share.get("rater:picture", 0), 0)
     if "rater:picture" not in share:
-        yield f"{text} The remaining {percent(share['Residual'])} is private taste and noise."
+        yield f"{text} The remaining {percent(rest)} is private taste and noise."
         return
-    rest = 1 - share["picture"] - share["rater"] - share["rater:picture"]
     noise = "noise and change between blocks" if "block" in share else "noise"
     text += f" Private taste accounts for {percent(share['rater:picture'])}, and {percent(rest)} is {noise}."
     if isfinite(b1 := result.table["estimate"]["beholder_b1"]):
@@ -145,14 +145,16 @@ def _of_taste(result: Reliability) -> Iterator[str]:
 def _of_groups(result: Reliability) -> str:
     single = {name: group.table["estimate"]["icc_single"] for name, group in result.groups.items()}
     ranked = [
-        f"{number(single[name])} for {label(name)}" for name in sorted(single, key=lambda n: -single[n])
+        f"{number(single[name])} for “{label(name)}”" for name in sorted(single, key=lambda n: -single[n])
     ]
     listed = (
         in_words(ranked) if len(ranked) <= _MOST_GROUPS_NAMED else f"between {ranked[-1]} and {ranked[0]}"
     )
     text = f"Within each level of {label(result.by)}, a single rating's reliability is {listed}."
     weak = [
-        label(name) for name, group in result.groups.items() if group.table["estimate"]["icc_mean"] < _ENOUGH
+        f"“{label(name)}”"
+        for name, group in result.groups.items()
+        if group.table["estimate"]["icc_mean"] < _ENOUGH
     ]
     return text + (
         f" The means fall short of 0.8 for {in_words(weak, most=_MOST_GROUPS_NAMED)}." if weak else ""

@@ -205,7 +205,7 @@ def validation_report(result: Validation) -> Report:
     for part in in_order(result):
         title, blocks = _SECTIONS[type(part)]
         sections.append(Section(title, list(blocks(part))))
-    settings = asdict(scope.options) | {
+    settings = {name: value for name, value in asdict(scope.options).items() if value is not None} | {
         "bins": scope.bins,
         "min_count": scope.min_count,
         "seed": result.sources[0].seed,

@@ -147,7 +147,8 @@ def _edit(test: "pd.Series", confidence: float) -> str:
         f"{'change' if test['pairs'] else 'difference'} is {', '.join([change, *figures])}."
     )
     if test["pairs"]:
-        text += f" The edit scores {aimed} in {test['moved_as_aimed']:,} of {counted(test['pairs'], 'pair')}."
+        only = "only " * (test["verdict"] == "opposite")
+        text += f" The edit scores {aimed} in {only}{test['moved_as_aimed']:,} of {counted(test['pairs'], 'pair')}."
     return text
 
 

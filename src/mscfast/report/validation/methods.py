@@ -28,9 +28,11 @@ def methods(result: Validation) -> list[str]:
 def _scores(result: Validation, rated: RatedSet) -> Iterator[str]:
     if rated is result.sources[0]:
         yield f"The {'simulated ' * result.simulated}data were analysed with mscfast {__version__}."
-    if len(result.sources) > 1:
+    if len(result.sources) > 1 or not rated.reliability:
         yield f"{rated.name} has {counted(len(rated.table), 'scored picture')}."
     yield from cleaning_methods(rated.scores)
+    if rated.reliability:
+        yield agreement.size(rated.reliability)
     yield from scoring_methods(rated.scores)
     if rated.scores.span != result.scale:
         yield "These scores were mapped linearly onto {} to {}.".format(*map(significant, result.scale))

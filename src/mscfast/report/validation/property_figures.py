@@ -1,5 +1,6 @@
 """Figures of the image properties: their correlations with the score, and their stereotypy."""
 
+from collections.abc import Collection
 from math import ceil
 
 import numpy as np
@@ -8,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from mscfast.common.errors import InputError, suggestion
 from mscfast.report import style
 from mscfast.report.agreement.words import decimals
 from mscfast.report.validation.look import CATEGORY_COLOURS, Look, set_looks
@@ -23,6 +25,7 @@ from mscfast.studies.validation.stereotypy import Stereotypy
 
 VIOLINS_PER_FIGURE = 15
 
+_ROW_LABEL = 36
 _VIOLINS_ACROSS = 5
 _VIOLIN_POINTS = 120
 _PAPERS_EXAMPLES = ["std_value", "rms_contrast", "lightness_entropy"]
@@ -39,7 +42,9 @@ def _stripes(axes: Axes, rows: int) -> None:
 
 def _name_rows(axes: Axes, metrics: list[str], measure: str) -> None:
     _stripes(axes, len(metrics))
-    axes.set_yticks(range(len(metrics)), [fitted(metric, 36) for metric in metrics], size=8, linespacing=0.9)
+    axes.set_yticks(
+        range(len(metrics)), [fitted(metric, _ROW_LABEL) for metric in metrics], size=8, linespacing=0.9
+    )
     axes.set_xlabel(measure)
     axes.set_axisbelow(True)
     axes.grid(axis="x")
@@ -51,6 +56,7 @@ def _intervals(axes: Axes, metrics: list[str], series: list[tuple[pd.DataFrame, 
     _name_rows(axes, metrics, "Spearman's ρ with the score")
     axes.axvline(0, color=style.INK, lw=0.7)
     for place, (table, (colour, marker), text) in enumerate(series):
+        table = table[table["metric"].isin(metrics)]
         rows = pd.Index(metrics).get_indexer(pd.Index(table["metric"])) + 0.8 * (
             (place + 0.5) / len(series) - 0.5
         )
@@ -66,11 +72,13 @@ def _of_set(found: Correlations, label: str) -> pd.DataFrame:
     return found.table[found.table["set"] == label]
 
 
-def correlations(found: Correlations, axes: Axes) -> None:
+def correlations(found: Correlations, axes: Axes, metrics: Collection[str] | None = None) -> None:
     """Draw each property's ρ in each set, and the ceiling of the first set if it is near."""
     looks, main = set_looks(found.scope), _of_set(found, found.scope.samples[0].label)
     series = [(_of_set(found, label), looks[label], fitted(label)) for label in found.bootstraps]
-    _intervals(axes, _by_rho(main), series)
+    if unknown := [name for name in metrics or () if name not in set(main["metric"])]:
+        raise InputError(f"There is no property {unknown[0]!r}. {suggestion(unknown[0], main['metric'])}")
+    _intervals(axes, [name for name in _by_rho(main) if not metrics or name in metrics], series)
     if pd.notna(ceiling := main["ceiling_r"].iloc[0]):
         axes.set_xlabel(f"{axes.get_xlabel()}\n(ceiling: ±{number(ceiling, decimals(ceiling))})")
         if ceiling < 1.6 * np.abs(axes.get_xlim()).max():
@@ -104,9 +112,10 @@ def main_figure(result: Validation, axes: Axes) -> None:
         distributions(result.balance, axes)
 
 
-def _with_marks(rows: int, series: int, columns: list[str]) -> tuple[Figure, Axes, Axes]:
-    """Return a figure with so many rows: axes for the correlations, and for columns of marks."""
-    figure = style.new_figure(1.3 + 1.1 * bool(columns) + rows * (0.13 + 0.04 * series))
+def _with_marks(metrics: Collection[str], series: int, columns: list[str]) -> tuple[Figure, Axes, Axes]:
+    """Return a figure with a row for each metric: axes for the correlations, and for columns of marks."""
+    rows, wraps = len(metrics), any("\n" in fitted(metric, _ROW_LABEL) for metric in metrics)
+    figure = style.new_figure(1.3 + 1.1 * bool(columns) + rows * max(0.13 + 0.04 * series, 0.26 * wraps))
     main, marks = figure.subplots(1, 2, width_ratios=(style.across(14), min(len(columns), 8) or 0.01))
     _stripes(marks, rows)
     marks.set(yticks=[], xlim=(-0.5, max(len(columns), 1) - 0.5), visible=bool(columns))
@@ -131,7 +140,7 @@ def correlation_figure(found: Correlations) -> Figure:
         found.differences[found.differences["first"].isin(own)].groupby(["first", "second"], sort=False)
     )
     headings = [f"{fitted(first, 30, 1)}\nvs {fitted(second, 30, 1)}" for (first, second), _ in pairs]
-    figure, main, marks = _with_marks(len(metrics), len(found.bootstraps), headings)
+    figure, main, marks = _with_marks(metrics, len(found.bootstraps), headings)
     correlations(found, main)
     for column, (_, pair) in enumerate(pairs):
         for winner, won in pair[pair["stronger"] != ""].groupby("stronger"):
@@ -147,7 +156,7 @@ def balanced_figure(found: BalancedSampling) -> Figure:
     table = found.to_frame().loc[_by_rho(found.table)]
     verdicts = {"differs": Look(style.INK, "*"), "reverses": Look(style.VERMILION, "o")}
     headings = [f"{verdict.capitalize()}\n{table[verdict].sum()} of {len(table)}" for verdict in verdicts]
-    figure, main, marks = _with_marks(len(table), 2, headings)
+    figure, main, marks = _with_marks(table.index, 2, headings)
     balanced(found, main)
     for column, (verdict, (colour, marker)) in enumerate(verdicts.items()):
         rows = np.flatnonzero(table[verdict])

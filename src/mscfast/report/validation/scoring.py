@@ -49,14 +49,11 @@ def exclusions(scores: Scores) -> list[str]:
     trials, gone = removed["ratings"][removed["step"] != "unanswered"].sum(), removed[removed["excluded"]]
     reasons = gone["step"].map(_WHY_EXCLUDED).fillna("for having no trial left").value_counts(sort=False)
     why = in_words(f"{count:,} {reason}" for reason, count in reasons.items())
-    raters = (
-        f"{counted(len(gone), 'rater was', 'raters were')} excluded: {why}"
-        if why
-        else "no rater was excluded"
-    )
+    raters = counted(len(gone), "other rater was", "other raters were")
     share = percent(trials / (trials + len(scores.trials)), 1)
     return [
-        f"Before that count, {raters}. In all, {counted(trials, 'trial was', 'trials were')} removed ({share})."
+        (f"{raters} excluded: {why}." if why else "No rater was excluded.")
+        + f" Cleaning removed {counted(trials, 'trial')} in all ({share})."
     ]
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from mscfast.report.page import Block, TableBlock
 from mscfast.report.validation.findings import MEANINGS
-from mscfast.report.wording import interval, label, number, p_cell
+from mscfast.report.wording import interval, label, number, p_cell, unbroken
 
 _HEADINGS = {
     "rho": "ρ",
@@ -25,7 +25,7 @@ _HEADINGS = {
     "n_votes": "ratings",
     "significant": "clear",
 }
-_NOT_SHOWN = ["n_undefined", "n_beyond"]
+_NOT_SHOWN = ["n_undefined", "n_beyond", "p"]
 
 
 def _cell(column: str, value: float) -> str:
@@ -36,7 +36,9 @@ def _with_intervals(frame: pd.DataFrame) -> pd.DataFrame:
     """Join each pair of columns such as ``d_low`` and ``d_high`` into one."""
     for low in [name for name in frame.columns if name.endswith("low")]:
         prefix = low.removesuffix("low")
-        frame[low] = [interval(*ends, 3) for ends in zip(frame[low], frame.pop(f"{prefix}high"), strict=True)]
+        frame[low] = [
+            unbroken(interval(*ends, 3)) for ends in zip(frame[low], frame.pop(f"{prefix}high"), strict=True)
+        ]
         frame = frame.rename(columns={low: f"{prefix}interval"})
     return frame
 
@@ -62,7 +64,5 @@ def table(
 def glossary(metrics: Sequence[str]) -> list[Block]:
     """Return a table of what each of our image properties measures."""
     rows = [(name, label(name), MEANINGS[name]) for name in metrics if name in MEANINGS]
-    frame = pd.DataFrame(rows, columns=["metric", "label", "meaning"])
-    return table(
-        "property_labels", "What each image property measures.", frame, columns=["metric", "meaning"]
-    )
+    frame = pd.DataFrame(rows, columns=["column", "property", "meaning"])
+    return table("property_labels", "What each image property measures.", frame)

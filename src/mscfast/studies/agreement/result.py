@@ -31,6 +31,8 @@ class Reliability(Plotted, Worded):
         What the measures rest on. ``n_raters`` is 0 if the raters are not known.
     raters_per_picture : float
         The harmonic mean.
+    raters_range : (int, int)
+        The fewest and the most raters of a picture.
     n_pairs : int
         The pairs of raters behind ``between_raters``.
     by : str or None
@@ -49,6 +51,7 @@ class Reliability(Plotted, Worded):
     n_raters: int
     n_ratings: int
     raters_per_picture: float
+    raters_range: tuple[int, int]
     n_pairs: int
     by: str | None
     groups: dict[str, "Reliability"]

@@ -217,6 +217,7 @@ class _Run:
             n_raters=len(by_rater),
             n_ratings=round(votes.count.sum()),
             raters_per_picture=found.coverage.raters,
+            raters_range=(int(judges.min()), int(judges.max())),
             n_pairs=found.n_pairs,
             by=None,
             groups={},

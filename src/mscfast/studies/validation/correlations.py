@@ -15,14 +15,16 @@ from mscfast.studies.validation.sets import LEAST_IMAGES, Sample
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Correlations(ValidationPart):
-    """Spearman's ρ of each property with the score. ``plot()`` draws them with their intervals.
+    """Spearman's ρ of each property with the score.
+
+    ``plot()`` draws them with their intervals, and ``plot(metrics=[...])`` some of them.
 
     Attributes
     ----------
     table : pandas.DataFrame
         For each set and metric, ``rho`` with its interval, and whether that excludes zero. ``r_squared`` is
         that of a straight line. ``ceiling_r`` and ``ceiling_r2`` are the most that scores this reliable
-        allow. ``p_adjusted`` is Bonferroni's; where scenes are known, a scene counts once in it.
+        allow. Where scenes are known, a scene counts once in ``p``. ``p_adjusted`` is Bonferroni's.
     differences : pandas.DataFrame
         For each pair of sets and metric, |ρ| of ``first`` minus that of ``second`` with its interval, and
         which set is ``stronger``, if either.
@@ -115,6 +117,7 @@ def assess_correlations(run: Run) -> Correlations:
             ceiling_r=np.sqrt(ceiling),
             r_squared=np.where(np.isnan(result.estimate), np.nan, pearson**2),
             ceiling_r2=ceiling,
+            p=p,
             p_adjusted=np.minimum(p * len(result.names), 1),
         )
         table.insert(0, "set", sample.label)
