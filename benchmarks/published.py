@@ -23,18 +23,18 @@ SOURCES = ("picture", "rater", "rater:picture", "residual")
 
 PAGE = """# Published results
 
-Each value that the authors of four public sets give, beside ours on their data. This page and its figure are written by
-`python -m benchmarks.published DATA`, where `DATA` is the [folder of outside data](architecture.md#working-on-it).
-The tests hold the same values.
+Each value that the authors of four public sets give, beside ours on their data. This page and its figure
+are written by `python -m benchmarks.published DATA`, where `DATA` is the [folder of outside
+data](architecture.md#working-on-it). The tests hold the same values.
 
 ## MSC
 
-Penacchio, Javed, Raducanu, Otazu and Parraga, "The Minimum Semantic Content (MSC) Dataset": 10,426 pictures with 100 votes
-each. Our copy of the votes and the published scores was transcribed by a model. It has 41 properties, in an early
-toolbox's definitions, where the paper has 45. The analyses use the published scores, and resample single pictures as the
-paper does.
+Penacchio, Javed, Raducanu, Otazu and Parraga, "The Minimum Semantic Content (MSC) Dataset": 10,426 pictures
+with 100 votes each. Our copy of the votes and the published scores was transcribed by a model. It has 41
+properties, in an early toolbox's definitions, where the paper has 45. The analyses use the published
+scores, and resample single pictures as the paper does.
 
-![The MSC set: the spread of its scores, the effect of its edits, and its strongest correlations](images/msc.png)
+![The MSC set: its scores, the effect of its edits, and its strongest correlations](images/msc.png)
 
 ```sh
 mscfast validate --ratings published_scores.csv --scale 0.5 5.5 --qips qips_early_toolbox.csv \\
@@ -45,22 +45,23 @@ mscfast validate --ratings published_scores.csv --scale 0.5 5.5 --qips qips_earl
 
 ## OASIS
 
-Brielmann and Pelli (2019), on the pictures of Kurdi, Lozano and Banaji (2017): 170,325 beauty ratings of 900 pictures by 757
-raters, and a second study in which 59 raters rated 45 pictures twice.
+Brielmann and Pelli (2019), on the pictures of Kurdi, Lozano and Banaji (2017): 170,325 beauty ratings of
+900 pictures by 757 raters, and a second study in which 59 raters rated 45 pictures twice.
 
 {oasis}
 
 ## Five kinds of picture
 
 Vessel, Maurer, Denker and Starr (2018): each rater's correlation with the mean of the others, from
-`reliability(trials, by="ImageType")`. The published column is the mean, on Fisher's z, of the raters' values that come with
-the data.
+`reliability(trials, by="ImageType")`. The published column is the mean, on Fisher's z, of the raters'
+values that come with the data.
 
 {vessel}
 
 ## Shared and private taste
 
-Bignardi and colleagues, on the ratings of Germine et al. (2015): shares of the variance, from the model with blocks.
+Bignardi and colleagues, on the ratings of Germine et al. (2015): shares of the variance, from the model
+with blocks.
 
 {taste}
 """
@@ -156,18 +157,27 @@ def msc_rows(data, result, weighted):
 
 
 def oasis_results(data):
-    """The reliability of all ratings, of the same without their raters, and of the repeated ones."""
+    """The reliability of all ratings, of the same without their raters, and of the repeated ones.
+
+    The last come twice: with the code -99 as no answer, and as a rating.
+    """
     trials = read_trials(data / "oasis/beauty_long.csv.gz")
     repeated = data / "ratings/oasis_beauty_repeated.csv"
+    columns = {"rater": "subjID", "image": "item", "rating": "beauty"}
     return (
         reliability(trials),
         reliability(trials.core[["image", "rating"]]),
-        reliability(repeated, rater="subjID", image="item", rating="beauty", missing=-99),
+        reliability(repeated, missing=-99, **columns),
+        reliability(repeated, scale=(-99, 7), **columns),
     )
 
 
+def mean_r2(result):
+    return (result.raters["test_retest"] ** 2).mean()
+
+
 def oasis_rows(data):
-    whole, pooled, repeated = oasis_results(data)
+    whole, pooled, repeated, with_codes = oasis_results(data)
     estimate = whole.table["estimate"]
     return [
         ("split-half r, halves of all ratings", "0.976", f"{pooled.table['estimate']['split_half']:.3f}", ""),
@@ -175,10 +185,16 @@ def oasis_rows(data):
             "split-half r, halves of the raters",
             "not given",
             f"{estimate['split_half']:.3f}",
-            "this is `split_half` where raters are known. Pictures then share their raters, whose levels cancel",
+            "this is `split_half` where raters are known. Pictures then share their raters, whose levels "
+            "cancel",
         ),
         ("ρ between raters", "0.40", f"{estimate['between_raters']:.3f}", ""),
-        ("mean r² within raters", "0.77", f"{(repeated.raters['test_retest'] ** 2).mean():.3f}", ""),
+        (
+            "mean r² within raters",
+            "0.77",
+            f"{mean_r2(repeated):.3f}",
+            f"seven answers are the code −99. Counted as ratings, they give {mean_r2(with_codes):.3f}",
+        ),
     ]
 
 

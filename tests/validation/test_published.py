@@ -31,10 +31,10 @@ def test_msc_weighted(data):
 
 
 def test_oasis(data):
-    whole, pooled, repeated = published.oasis_results(data)
+    whole, pooled, repeated, with_codes = published.oasis_results(data)
     assert round(pooled.table["estimate"]["split_half"], 3) == 0.976
     assert round(whole.table["estimate"]["between_raters"], 3) == 0.402
-    assert round((repeated.raters["test_retest"] ** 2).mean(), 3) == 0.768
+    assert [round(published.mean_r2(found), 3) for found in (with_codes, repeated)] == [0.768, 0.807]
     assert round(repeated.raters["test_retest"]["20"], 2) == 0.83
 
 

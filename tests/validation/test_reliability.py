@@ -36,7 +36,7 @@ def repeated_trials(seed=0):
 
 
 def test_intraclass_correlations_equal_psych():
-    """psych 2.2.9: ICC(x, lmer = FALSE). Its intervals are the exact ones of normal theory."""
+    """Against ICC(x, lmer = FALSE) of psych 2.2.9, whose intervals are those of normal theory."""
     table = measure(trials_of(COMPLETE)).table
     psych = {
         "icc_single": (0.5305628404, 0.3133, 0.7688),

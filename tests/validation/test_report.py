@@ -134,7 +134,7 @@ def test_an_ordinary_study_from_one_file_a_rater(cli, tmp_path):
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     methods = page.split('id="methods"')[1]
     for words in (
-        "first 1 trial, as training (12 trials)",
+        "first trial, as training (12 trials)",
         "same answer (1 rater, 23 trials)",
         "at random (none)",
     ):

@@ -221,7 +221,7 @@ def test_results_print_tabulate_and_draw(result):
     assert set(result.to_frame()["analysis"]) == set(parts[:-1])
 
 
-def edited(change, scenes=40, copies=1, seed=0):
+def edited(change, scenes=40, copies=1, seed=1):
     """Scores of originals, and of beautified pictures that are equal within a scene."""
     original, noise = np.random.default_rng(seed).normal(size=(2, scenes))
     return pd.DataFrame(
@@ -265,7 +265,7 @@ def test_p_values_hold_their_level_and_have_power_when_pictures_share_scenes(rho
     qips = (
         pd.DataFrame(values[scene] + rng.normal(0, 0.3, (240, runs))).add_prefix("x").assign(image=range(240))
     )
-    result = validate_dataset(table, qips, resample="images", n_resamples=1, min_count=240)
+    result = validate_dataset(table, qips, scene="scene", resample="images", n_resamples=1, min_count=240)
     assert least < (result.correlations.table["p"] < 0.05).mean() <= most
 
 

@@ -118,7 +118,7 @@ def with_themselves(cells: Cells) -> list[ByRater]:
 
 
 def mean_retest(cells: Cells, viewings: list[ByRater]) -> tuple[Floats, Indices]:
-    """Return each rater's mean r over the pairs of viewings, and the number of pictures that they repeated."""
+    """Return each rater's mean r over the pairs of viewings, and how many pictures they saw again."""
     r = np.array([pair.r for pair in viewings]).reshape(-1, cells.n_raters)
     defined = (~np.isnan(r)).sum(axis=0)
     repeated = np.bincount(cells.rater[cells.size > 1], minlength=cells.n_raters)

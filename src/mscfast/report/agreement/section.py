@@ -50,7 +50,8 @@ def _blocks(result: Reliability) -> Iterator[Block]:
         "Reliability is the share of the differences between pictures that other raters would show again: 1 "
         "is perfect, and 0.8 is commonly taken as enough. It is given as an intraclass correlation (ICC). "
         + (
-            "Absolute agreement counts it as error if one rater is stricter than another; consistency does not."
+            "Absolute agreement counts it as error if one rater is stricter than another; consistency does "
+            "not."
             if result.n_raters
             else ""
         )

@@ -193,7 +193,9 @@ def _one_way_methods(result: Reliability) -> Iterator[str]:
         "ICC(1,1) and ICC(1,k) (Shrout and Fleiss, 1979), and by Krippendorff's (2004) α."
     )
     if "split_half" in result.table.index:
-        yield "Split-half r is the mean correlation between the picture means of random halves of all ratings."
+        yield (
+            "Split-half r is the mean correlation between the picture means of random halves of all ratings."
+        )
     yield (
         f"The {100 * result.confidence:g}% intervals take the pictures to be a sample. They are generalised "
         "pivotal intervals (Tian and Cappelleri, 2004), and for α jackknife intervals."

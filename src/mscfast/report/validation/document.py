@@ -57,7 +57,8 @@ def _balance(balance: Balance) -> Iterator[Block]:
         f"B: {usable}."
         if len(scope.samples) == 1
         else f"B: the same as densities. C: two measures of the distance from an even spread, with "
-        f"{_level(balance)} intervals; lower is more even. D: {usable}. After Figure 5 of Penacchio et al. (n.d.)."
+        f"{_level(balance)} intervals; lower is more even. D: {usable}. After Figure 5 of Penacchio et al. "
+        "(n.d.)."
     )
     yield FigureBlock("balance", caption, partial(score_figures.balance_figure, balance))
     caption = (
@@ -144,7 +145,8 @@ def _balanced(found: BalancedSampling) -> Iterator[Block]:
         ]
     )
     caption = (
-        f"Correlations when every bin from {significant(found.span[0])} to {significant(found.span[1])} counts "
+        f"Correlations when every bin from {significant(found.span[0])} to {significant(found.span[1])} "
+        "counts "
         "equally, beside the plain ones. The balanced lines are "
         + ("the spread of subsamples. " if found.scope.options.per_bin else "confidence intervals. ")
         + "A star marks a clear difference, and a circle one where the sign also changes. After Figure 9 of "
@@ -205,7 +207,9 @@ def validation_report(result: Validation) -> Report:
     for part in in_order(result):
         title, blocks = _SECTIONS[type(part)]
         sections.append(Section(title, list(blocks(part))))
-    settings = {name: value for name, value in asdict(scope.options).items() if value is not None} | {
+    settings = {
+        name: value for name, value in asdict(scope.options).items() if value not in (None, False)
+    } | {
         "bins": scope.bins,
         "min_count": scope.min_count,
         "seed": result.sources[0].seed,

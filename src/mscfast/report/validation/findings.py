@@ -6,7 +6,8 @@ import pandas as pd
 
 from mscfast.qip.registry import COLUMNS
 from mscfast.report.agreement import words as agreement
-from mscfast.report.validation.scoring import exclusions, on_bound
+from mscfast.report.cleaning import exclusions
+from mscfast.report.validation.scoring import on_bound
 from mscfast.report.wording import (
     SIMULATED_NOTICE,
     counted,
@@ -74,7 +75,8 @@ def in_order(result: Validation) -> list[ValidationPart]:
 def of_validation(result: Validation) -> list[str]:
     """Return the findings. Whether the ratings can be trusted comes first."""
     scores = result.sources[0].scores
-    lines = [SIMULATED_NOTICE] * result.simulated + [_size(result), *exclusions(scores)]
+    lines = [SIMULATED_NOTICE] * result.simulated + [_size(result)]
+    lines += exclusions(scores.trials) if scores.trials else []
     lines += agreement.agreement(result.reliability) if result.reliability else []
     lines += on_bound(scores)
     for part in in_order(result):
@@ -91,10 +93,11 @@ def of_balance(balance: Balance) -> list[str]:
     """Say where on the scale the scores lie, and how that compares between sets."""
     scope, main = balance.scope, balance.scope.samples[0]
     low, first, third, high = pd.Series(main.scores).quantile([0, 0.25, 0.75, 1])
+    covered = (third - first) / (scope.scale[1] - scope.scale[0])
     whose = f"The scores of {main.label}" if len(scope.samples) > 1 else "The scores"
     text = (
         f"{whose} run from {_span(low, high)} on a scale of {_span(*scope.scale)}. The middle half of the "
-        f"pictures score {_span(first, third)}, which is {percent((third - first) / (scope.scale[1] - scope.scale[0]))} "
+        f"pictures score {_span(first, third)}, which is {percent(covered)} "
         "of the scale. An even spread would give 50%."
     )
     return [text, *_evenness(balance)]
@@ -148,7 +151,10 @@ def _edit(test: "pd.Series", confidence: float) -> str:
     )
     if test["pairs"]:
         only = "only " * (test["verdict"] == "opposite")
-        text += f" The edit scores {aimed} in {only}{test['moved_as_aimed']:,} of {counted(test['pairs'], 'pair')}."
+        text += (
+            f" The edit scores {aimed} in {only}{test['moved_as_aimed']:,} of "
+            f"{counted(test['pairs'], 'pair')}."
+        )
     return text
 
 
@@ -169,7 +175,10 @@ def of_correlations(found: Correlations) -> list[str]:
             f"correlation, ρ = {number(best['rho'])} for {label(best['metric'])}, could be chance among so "
             "many tests."
             if len(table) > 1
-            else f"{label(best['metric'])} does not clearly correlate with the score (ρ = {number(best['rho'])})."
+            else (
+                f"{label(best['metric'])} does not clearly correlate with the score (ρ = "
+                f"{number(best['rho'])})."
+            )
         )
     else:
         named = [f"{label(row['metric'])} (ρ = {number(row['rho'])})" for _, row in clear.iterrows()]
@@ -182,7 +191,8 @@ def of_correlations(found: Correlations) -> list[str]:
     if pd.notna(best["ceiling_r"]):
         r, r2 = best["ceiling_r"], best["ceiling_r2"]
         text += (
-            f" With scores this reliable, a perfect predictor would reach ρ = {number(r, agreement.decimals(r))} "
+            " With scores this reliable, a perfect predictor would reach ρ = "
+            f"{number(r, agreement.decimals(r))} "
             f"and explain {percent(r2, int(r2 > 0.985))}."
         )
     return [text, *_strengths(found)]
@@ -194,7 +204,8 @@ def _strengths(found: Correlations) -> Iterator[str]:
         if first in own:
             stronger, weaker = ((rows["stronger"] == name).sum() for name in (first, second))
             yield (
-                f"Of {counted(len(rows), 'correlation')}, {counted(stronger, 'is', 'are')} stronger in {first} "
+                f"Of {counted(len(rows), 'correlation')}, {counted(stronger, 'is', 'are')} stronger in "
+                f"{first} "
                 f"than in {second}, and {counted(weaker, 'is', 'are')} weaker."
             )
 
@@ -204,7 +215,10 @@ def of_balanced_sampling(found: BalancedSampling) -> list[str]:
     table, main = found.table, found.scope.samples[0].label
     differ, reverse = table["differs"].sum(), table["reverses"].sum()
     plain = "the plain ones" if found.baseline == main else f"those of {found.baseline}"
-    text = f"Correlations were computed again with every part of the scale from {_span(*found.span)} counting equally. "
+    text = (
+        f"Correlations were computed again with every part of the scale from {_span(*found.span)} counting "
+        "equally. "
+    )
     if not differ:
         return [f"{text}None clearly differs from {plain}."]
     text += f"Then {differ} of {len(table)} ({percent(differ / len(table))}) differ from {plain}"
@@ -216,7 +230,10 @@ def of_balanced_sampling(found: BalancedSampling) -> list[str]:
     if clear := [label(name) for name in table["metric"][table["clearly_reverses"]]]:
         text += f" The reversal is clear for {in_words(clear, most=5)}."
     if per_bin := found.scope.options.per_bin:
-        text += f" These counts rest on the spread of subsamples of {per_bin:,} a bin, not on confidence intervals."
+        text += (
+            f" These counts rest on the spread of subsamples of {per_bin:,} a bin, not on confidence "
+            "intervals."
+        )
     return [text]
 
 
@@ -226,7 +243,8 @@ def of_stereotypy(found: Stereotypy) -> list[str]:
     text = (
         f"The {edits:,} pictures that were {EDITS[found.category]} were compared with the {originals:,} "
         f"originals that score {significant(found.low_score)} or less. Their image properties overlap by "
-        f"{percent(overlap.mean())} on average, and least for {label(overlap.idxmin())} ({percent(overlap.min())})."
+        f"{percent(overlap.mean())} on average, and least for {label(overlap.idxmin())} "
+        f"({percent(overlap.min())})."
     )
     if min(originals, edits) < _SMALL_GROUP:
         text += " Groups this small differ by chance, so the overlap is understated."

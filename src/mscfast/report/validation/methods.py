@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from mscfast import __version__
 from mscfast.report.agreement import words as agreement
+from mscfast.report.cleaning import cleaning_methods
 from mscfast.report.validation.findings import MEANINGS
-from mscfast.report.validation.scoring import cleaning_methods, scoring_methods
+from mscfast.report.validation.scoring import scoring_methods
 from mscfast.report.wording import counted, in_words, significant
 from mscfast.studies.validation.correlations import Correlations
 from mscfast.studies.validation.manipulations import Manipulations
@@ -30,7 +31,8 @@ def _scores(result: Validation, rated: RatedSet) -> Iterator[str]:
         yield f"The {'simulated ' * result.simulated}data were analysed with mscfast {__version__}."
     if len(result.sources) > 1 or not rated.reliability:
         yield f"{rated.name} has {counted(len(rated.table), 'scored picture')}."
-    yield from cleaning_methods(rated.scores)
+    if rated.scores.trials:
+        yield from cleaning_methods(rated.scores.trials)
     if rated.reliability:
         yield agreement.size(rated.reliability)
     yield from scoring_methods(rated.scores)
@@ -64,7 +66,8 @@ def _properties(result: Validation, found: Correlations) -> Iterator[str]:
     scope, names = result.scope, found.bootstraps[result.samples[0].label].names
     source = " (Redies et al., 2025)" if set(names) & set(MEANINGS) else ""
     yield (
-        f"We correlated the score with {counted(len(names), 'image property', 'image properties')}{source} by "
+        f"We correlated the score with {counted(len(names), 'image property', 'image properties')}{source} "
+        "by "
         "Spearman's ρ. R² is that of a straight line."
     )
     levels: dict[str, list[str]] = {}
@@ -72,13 +75,17 @@ def _properties(result: Validation, found: Correlations) -> Iterator[str]:
         joint = f", so that they hold jointly at {100 * bootstrap.confidence:g}% (Bonferroni)"
         text = (
             f"have percentile bootstrap intervals at {100 * bootstrap.level:.5g}%"
-            f"{joint * (len(bootstrap.names) > 1)}, with {bootstrap.n_beyond.max():,} resamples beyond each end"
+            f"{joint * (len(bootstrap.names) > 1)}, with {bootstrap.n_beyond.max():,} resamples beyond each "
+            "end"
         )
         levels.setdefault(text, []).append(label)
     for text, labels in levels.items():
         yield f"The correlations{f' of {in_words(labels)}' * (len(levels) > 1)} {text}."
     if any(not rated.table["scene"].is_unique for rated in result.sources):
-        yield "Their p-values come from a t test on each scene's part in the correlation, and are corrected likewise."
+        yield (
+            "Their p-values come from a t test on each scene's part in the correlation, and are corrected "
+            "likewise."
+        )
     if len(found.differences):
         yield (
             "A correlation is stronger in one set than in another where the interval of the difference "

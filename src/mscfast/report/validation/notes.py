@@ -62,7 +62,10 @@ def _of_correlations(result: Validation) -> Iterator[str]:
         return
     for sample in result.samples:
         if sample.label not in result.correlations.bootstraps:
-            yield f"{sample.label} has no correlations: fewer than {LEAST_IMAGES} of its pictures have properties."
+            yield (
+                f"{sample.label} has no correlations: fewer than {LEAST_IMAGES} of its pictures have "
+                "properties."
+            )
     table = result.correlations.table.dropna(subset="rho")
     if undefined := table["n_undefined"].sum():
         yield f"{undefined:,} resampled correlations had a constant column, and were left out."

@@ -186,7 +186,7 @@ class _Run:
     workers: int | None
 
     def measure(self, answers: pd.DataFrame) -> Reliability:
-        """Measure a table of ``rater``, ``image``, ``rating``, ``count`` and perhaps ``scene`` and ``block``."""
+        """Measure rows of rater, image, rating and count, and perhaps of scene and block."""
         (picture, pictures), (rater, raters) = pd.factorize(answers["image"]), pd.factorize(answers["rater"])
         votes = Votes(
             picture, answers["rating"].to_numpy(dtype=float), answers["count"].to_numpy(dtype=float)

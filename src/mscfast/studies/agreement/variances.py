@@ -76,7 +76,7 @@ def _parts_in_mean(name: str, levels: Mapping[str, Indices]) -> pd.DataFrame:
 
 
 def _mean_square(parts: pd.DataFrame, variances: "pd.Series[float]") -> tuple["pd.Series[float]", Floats]:
-    """Return each source's part in a mean square that weights levels efficiently, and each level's variance."""
+    """Return each source's part in a mean square with efficient weights, and each level's variance."""
     of_level = parts.to_numpy() @ variances[parts.columns].to_numpy() + 1e-12 * variances.sum()
     return pd.Series(np.average(parts, axis=0, weights=of_level**-2), parts.columns), of_level
 

@@ -41,6 +41,7 @@ class Manipulations(ValidationPart):
             the pictures to be independent.
         ``verdict``
             "as aimed", "opposite" or "unclear": by the signed-rank test, or without pairs by the interval.
+            The opposite direction was not predicted, so it must pass at the two-sided level.
 
         Each p-value is also given ``_adjusted``, by Bonferroni's method over the kinds.
     pairs : pandas.DataFrame
@@ -158,5 +159,5 @@ def _verdicts(tests: pd.DataFrame, alpha: float) -> list[str]:
     up, unpaired = tests["alternative"] == "greater", tests["pairs"] == 0
     rose, fell = unpaired & (tests["low"] > 0), unpaired & (tests["high"] < 0)
     aimed = (tests["paired_p_adjusted"] <= alpha) | rose.where(up, fell)
-    opposite = (tests["opposite_p_adjusted"] <= alpha) | fell.where(up, rose)
+    opposite = (tests["opposite_p_adjusted"] <= alpha / 2) | fell.where(up, rose)
     return list(np.select([aimed, opposite], ["as aimed", "opposite"], "unclear"))

@@ -116,7 +116,8 @@ def rated_set(scores: Scores, name: str, scale: tuple[float, float], seed: int, 
     by_scene &= not table["scene"].is_unique
     if by_scene and (scenes := table["scene"].nunique()) < LEAST_IMAGES:
         raise InputError(
-            f"{scores.name} has only {scenes} scenes, too few to resample. Give {spelled('resample', 'images')}."
+            f"{scores.name} has only {scenes} scenes, too few to resample. Give "
+            f"{spelled('resample', 'images')}."
         )
     rated = RatedSet(name, scores, table, seed, by_scene)
     rated.inputs, rated.paths, rated.reading_notes = dict(scores.inputs), [*scores.paths], [*scores.notes]

@@ -1,0 +1,74 @@
+"""What the rating protocol removed, in words."""
+
+from collections.abc import Iterator
+
+from mscfast.ratings import Protocol, Trials
+from mscfast.report.wording import counted, in_words, percent
+
+_WHY_EXCLUDED = {
+    "failed attention check": "for failing attention checks",
+    "too few ratings": "for giving too few ratings",
+    "constant rater": "for always giving the same answer",
+    "random rater": "for answering at random",
+}
+
+
+def _steps(protocol: Protocol) -> Iterator[tuple[str, str]]:
+    """Yield each step that was asked for, with what it removes."""
+    if protocol.attention_passed:
+        most = protocol.attention_failures
+        failed = f"more than {counted(most, 'attention check')}" if most else "an attention check"
+        yield "failed attention check", f"raters who failed {failed}"
+    if protocol.drop_first:
+        first = "trial" if protocol.drop_first == 1 else f"{protocol.drop_first:,} trials"
+        yield "training trial", f"each rater's first {first}, as training"
+    if protocol.min_rt is not None:
+        yield "too fast", f"trials with a response time below {protocol.min_rt:g}"
+    if protocol.max_rt is not None:
+        yield "too slow", f"trials with a response time above {protocol.max_rt:g}"
+    if protocol.keep_last:
+        yield "answered again", "all but a rater's last answer to a picture"
+    if protocol.min_ratings:
+        yield "too few ratings", f"raters with fewer than {counted(protocol.min_ratings, 'rating')}"
+    if protocol.screen:
+        yield "constant rater", "raters who always gave the same answer"
+        yield "random rater", "raters who answered at random"
+
+
+def exclusions(trials: Trials) -> list[str]:
+    """Say how many raters and trials the protocol removed, if it was asked to."""
+    if not trials.protocol_settings:
+        return []
+    removed = trials.removed
+    lost, gone = removed["ratings"][removed["step"] != "unanswered"].sum(), removed[removed["excluded"]]
+    reasons = gone["step"].map(_WHY_EXCLUDED).fillna("for having no trial left").value_counts(sort=False)
+    why = in_words(f"{count:,} {reason}" for reason, count in reasons.items())
+    raters = counted(len(gone), "other rater was", "other raters were")
+    share = percent(lost / (lost + len(trials)), 1)
+    return [
+        (f"{raters} excluded: {why}." if why else "No rater was excluded.")
+        + f" Cleaning removed {counted(lost, 'trial')} in all ({share})."
+    ]
+
+
+def cleaning_methods(trials: Trials) -> Iterator[str]:
+    """Say which steps of the protocol ran, and what each removed."""
+    protocol = Protocol.from_keywords(trials.protocol_settings)
+    removed, parts = trials.removed, []
+    if conditions := trials.layout.where:
+        yield f"Only trials with {in_words(conditions)} were used."
+    for step, what in _steps(protocol):
+        rows = removed[removed["step"] == step]
+        counts = counted(rows["ratings"].sum(), "trial")
+        if rows["excluded"].any():
+            counts = f"{counted(rows['excluded'].sum(), 'rater')}, {counts}"
+        parts.append(f"{what} ({counts if len(rows) else 'none'})")
+    yield f"We removed, in this order: {'; '.join(parts)}." if parts else "No rater or answer was excluded."
+    if protocol.screen:
+        yield (
+            "A rater counted as random if their correlation with the mean of the others, and their "
+            "test–retest correlation where they had one, did not differ from zero (1% a side) and lay below "
+            "the median rater's (one-sided 2.5%)."
+        )
+    if unanswered := removed["ratings"][removed["step"] == "unanswered"].sum():
+        yield f"{counted(unanswered, 'trial')} had no answer."
