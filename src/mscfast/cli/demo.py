@@ -54,7 +54,7 @@ def _attribute_study(folder: Path, figures: FigureOptions, seed: int, workers: i
             progress=progress,
         )
     click.echo("\n".join([study.notice, *study.findings, ""]))
-    return write_attribute_report(study, folder, figures=figures)
+    return write_attribute_report(study, folder)
 
 
 @click.command("demo")

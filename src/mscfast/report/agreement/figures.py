@@ -105,7 +105,7 @@ def raters(result: Reliability, axes: Axes, against: str | None = None) -> None:
 def plot(result: Reliability, axes: Axes, kind: str = "raters_needed") -> None:
     """Draw one of the three figures."""
     kinds = {"raters_needed": raters_needed, "variances": variances, "raters": raters}
-    kinds[one_of("kind", kind, tuple(kinds))](result, axes)  # type: ignore[operator]
+    kinds[one_of("kind", kind, tuple(kinds))](result, axes)
 
 
 def overview_figure(result: Reliability) -> Figure:

@@ -68,7 +68,7 @@ def decimals(value: float) -> int:
 
 
 def _measure(result: Reliability, name: str) -> str:
-    estimate, low, high = result.table.loc[name]
+    estimate, low, high = result.table.loc[name].to_numpy(dtype=float)
     places = max(decimals(estimate), 3 if high - low < 0.02 else 2)
     return with_interval(estimate, low, high, result.confidence, places)
 

@@ -44,7 +44,7 @@ def _with_intervals(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def table(
-    name: str, caption: str, frame: pd.DataFrame, *, folded: bool = True, columns: Sequence[str] | None = None
+    name: str, caption: str, frame: pd.DataFrame, *, folded: bool = True, columns: list[str] | None = None
 ) -> list[Block]:
     """Return a table, unless it is empty. The page shows ``columns``, or else all that matter to a reader."""
     if frame.empty:

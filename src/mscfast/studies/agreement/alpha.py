@@ -9,17 +9,18 @@ from mscfast.studies.agreement.jackknife import Influence
 
 
 class Votes(NamedTuple):
-    """Answers: ``count`` of them gave ``value`` to ``picture``."""
+    """Answers: ``weight`` of them gave ``value`` to ``picture``."""
 
     picture: Indices
     value: Floats
-    count: Floats
+    weight: Floats
 
     def by_picture(self) -> tuple[Floats, Floats, Floats]:
         """Return each picture's number of answers, their mean, and their sum of squares about it."""
-        n = np.bincount(self.picture, self.count)
-        mean = np.bincount(self.picture, self.count * self.value) / np.maximum(n, 1)
-        return n, mean, np.bincount(self.picture, self.count * (self.value - mean[self.picture]) ** 2)
+        n = np.bincount(self.picture, self.weight).astype(float)
+        mean = np.bincount(self.picture, self.weight * self.value) / np.maximum(n, 1)
+        squares = np.bincount(self.picture, self.weight * (self.value - mean[self.picture]) ** 2)
+        return n, mean, squares.astype(float)
 
 
 def alpha(votes: Votes, *, ordinal: bool) -> Influence | None:
@@ -27,7 +28,7 @@ def alpha(votes: Votes, *, ordinal: bool) -> Influence | None:
 
     Only pictures with two answers or more count. Ordinal alpha is interval alpha on the answers' mid-ranks.
     """
-    count = votes.count * (np.bincount(votes.picture, votes.count)[votes.picture] > 1)
+    count = votes.weight * (np.bincount(votes.picture, votes.weight)[votes.picture] > 1)
     value = votes.value
     if ordinal:
         level = np.unique(value, return_inverse=True)[1]

@@ -55,7 +55,7 @@ def margin(
         of_cell, rater, picture = of_cell[used], rater[used], picture[used]
         own = of_cell - np.bincount(picture, of_cell)[picture] / np.bincount(picture)[picture]
         parts.append(max(shared_covariance(own[np.newaxis], rater).item(), 0))
-        freedom.append(np.count_nonzero(np.bincount(rater)) - 1)
+        freedom.append(len(np.unique(rater)) - 1)
     if min(freedom) < 1:
         return np.nan
     if not (variance := sum(parts)):

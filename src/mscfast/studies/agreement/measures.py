@@ -60,7 +60,7 @@ def _errors_of_mean(variances: pd.DataFrame, coverage: Coverage) -> tuple[Floats
     """Return the error variance of a picture's mean as an absolute value, and relative to other pictures."""
 
     def total(*names: str) -> Floats:
-        return variances.filter(names).to_numpy().sum(axis=1)
+        return np.asarray(variances.filter(names).to_numpy().sum(axis=1))
 
     of_trials = variances.columns.difference([PICTURE, RATER, TASTE])
     absolute = total(RATER, TASTE) / coverage.raters + total(*of_trials) / coverage.ratings
@@ -81,7 +81,7 @@ def from_variances(variances: pd.DataFrame, coverage: Coverage) -> dict[str, Flo
                 "icc_single_consistency": picture / (picture + noise),
                 "icc_mean_consistency": of_scores,
             }
-        values |= {f"share_{name.lower()}": variances[name].to_numpy() / total for name in variances}
+        values |= {f"share_{name.lower()}": variances[name].to_numpy() / total for name in variances.columns}
         if {RATER, TASTE} <= set(variances):
             taste, private = variances[TASTE].to_numpy(), variances[[RATER, TASTE]].to_numpy().sum(axis=1)
             values |= {"beholder_b1": taste / (taste + picture), "beholder_b2": private / (private + picture)}
@@ -169,11 +169,11 @@ def one_way_measures(
 ) -> Measures:
     """Measure the reliability of votes, each of which is taken to come from another rater."""
     components = one_way_components(votes, scenes, stream(key, 1))
-    raters = 1 / np.mean(1 / np.bincount(votes.picture, votes.count))
+    raters = 1 / np.mean(1 / np.bincount(votes.picture, votes.weight))
     coverage = Coverage(raters, raters, 1 / raters)
     intervals = _model_intervals(components, coverage, confidence)
-    if (total := int(votes.count.sum())) <= _MOST_VOTES_SPLIT:
-        each = votes.count.astype(np.intp)
+    if (total := int(votes.weight.sum())) <= _MOST_VOTES_SPLIT:
+        each = votes.weight.astype(np.intp)
         cells = Cells.of(np.arange(total), votes.picture.repeat(each), votes.value.repeat(each))
         r = correlations.split_half(cells, key, workers, min(correlations.N_SPLITS, _VOTES_DEALT // total))
         intervals |= _split_half_intervals(r, cells.raters_of_picture, components, coverage, confidence, key)

@@ -153,7 +153,8 @@ def _from_trials(trials: Trials, by: str | None) -> pd.DataFrame:
         return answers
     if by in trials.labels and not trials.source.find(by):
         return answers.assign(group=answers["image"].map(trials.labels[by]))
-    return answers.assign(group=trials.source.text(trials.source.column(by))).replace({"group": {"": None}})
+    group = pd.Series(trials.source.text(trials.source.column(by)))
+    return answers.assign(group=group.mask(group == ""))
 
 
 def _from_counts(scores: Scores, by: str | None) -> pd.DataFrame:
@@ -192,7 +193,7 @@ class _Run:
             picture, answers["rating"].to_numpy(dtype=float), answers["count"].to_numpy(dtype=float)
         )
         cells = None if list(raters) == [""] else Cells.of(rater, picture, votes.value)
-        judges = np.bincount(picture, votes.count) if cells is None else cells.raters_of_picture
+        judges = np.bincount(picture, votes.weight) if cells is None else cells.raters_of_picture
         if (judges > 1).sum() < LEAST_PICTURES or not np.ptp(votes.value):
             raise TooFewRatingsError(
                 f"Reliability needs ratings that vary, and {LEAST_PICTURES} pictures with two raters or more."
@@ -215,7 +216,7 @@ class _Run:
             raters=by_rater,
             n_pictures=len(pictures),
             n_raters=len(by_rater),
-            n_ratings=round(votes.count.sum()),
+            n_ratings=round(votes.weight.sum()),
             raters_per_picture=found.coverage.raters,
             raters_range=(int(judges.min()), int(judges.max())),
             n_pairs=found.n_pairs,

@@ -116,7 +116,7 @@ def _disturbances(
     common = {TASTE if repeats else RESIDUAL: share_of(residuals**2 * cells.size, np.ones(len(residuals)))}
     if repeats:
         within = np.bincount(cells.of_trial, (cells.rating - cells.mean[cells.of_trial]) ** 2)
-        common[RESIDUAL] = share_of(within, cells.size - 1.0)
+        common[RESIDUAL] = share_of(within.astype(float), cells.size.astype(float) - 1)
     drawn = {name: np.zeros(N_DRAWS) for name in (PICTURE, RATER, *common)}
     for name, level, other in ((PICTURE, cells.picture, cells.rater), (RATER, cells.rater, cells.picture)):
         spread = means[name] - means[name].mean()

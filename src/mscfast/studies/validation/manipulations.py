@@ -92,7 +92,7 @@ def _by_scene(rows: pd.DataFrame, column: str) -> "pd.Series[float]":
 def _compare(kind: str, edits: pd.DataFrame, originals: pd.DataFrame, confidence: float) -> dict[str, object]:
     aim, paired = AIMS[kind], edits.dropna(subset="original")
     paired = paired.assign(change=paired["score"] - paired["original"])
-    changes = _by_scene(paired, "change").to_numpy()
+    changes: Floats = _by_scene(paired, "change").to_numpy(dtype=np.float64)
     row = {
         "category": kind,
         "alternative": aim,

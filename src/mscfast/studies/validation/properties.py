@@ -29,7 +29,7 @@ def join_qips(rated: RatedSet, table: Table, metrics: Sequence[str] | None, *, s
     if shared:
         if absent := [name for name in metrics or () if name not in qips]:
             rated.omit("lacks_properties", table=table.name, properties=absent)
-        qips = qips.filter(metrics or [])
+        qips = qips.filter(list(metrics or ()))
     else:
         qips = qips[_chosen(qips, metrics, table.name)]
 

@@ -102,23 +102,15 @@ class Validation(ValidationPart):
     def to_frame(self) -> pd.DataFrame:
         """Return every estimate that has an interval: ``analysis``, ``set``, ``measure``, and the figures."""
         main, balance = self.samples[0].label, self.balance.table
-        parts = {
-            "reliability": self.reliability and self.reliability.table.reset_index(),
-            "balance": balance[balance["basis"] == "scores"],
-            "manipulations": self.manipulations and self.manipulations.table,
-            "correlations": self.correlations and self.correlations.table,
-            "balanced_sampling": self.balanced_sampling and self.balanced_sampling.table,
-        }
+        tables = {"reliability": self.reliability.table.reset_index()} if self.reliability else {}
+        tables["balance"] = balance[balance["basis"] == "scores"]
+        for name in ("manipulations", "correlations", "balanced_sampling"):
+            if analysis := getattr(self, name):
+                tables[name] = analysis.table
         names = dict.fromkeys(("statistic", "category", "metric"), "measure")
         names |= dict.fromkeys(("change", "rho"), "estimate")
-        frame = pd.concat(
-            [
-                table.rename(columns=names).assign(analysis=name)
-                for name, table in parts.items()
-                if table is not None
-            ],
-            ignore_index=True,
-        )
+        parts = [table.rename(columns=names).assign(analysis=name) for name, table in tables.items()]
+        frame = pd.concat(parts, ignore_index=True)
         return frame[["analysis", "set", "measure", "estimate", "low", "high"]].fillna({"set": main})
 
     def _display(self) -> list[str | pd.DataFrame]:
