@@ -21,6 +21,7 @@ COMMANDS = (
     "fit",
     "validate",
     "explain",
+    "model",
     "uglify",
     "augment",
     "prepare",

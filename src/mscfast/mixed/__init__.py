@@ -1,4 +1,4 @@
-"""Linear mixed models with crossed and nested random intercepts, and a forest that has them too."""
+"""Linear and cumulative link mixed models, and a forest with random intercepts."""
 
 import lazy_loader
 

@@ -40,6 +40,12 @@ class Equations:
         size = self.z.size - self._n_sparse
         self._dense = self._values[len(self._values) - size**2 :].reshape(size, size).T
 
+    @property
+    def solves_per_inverse(self) -> float:
+        """How many right-hand sides take as much arithmetic as factorising and inverting."""
+        sparse, size = self._pattern.length.astype(np.float64), len(self._dense)
+        return float((3 * sparse @ sparse + size**3) / (4 * sparse.sum() + 2 * size**2))
+
     def factorise(self, scale: Floats, weights: Floats | None = None) -> None:
         """Factorise the equations for this Λ and W."""
         z, at = self.z, self._pattern.at

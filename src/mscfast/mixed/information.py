@@ -11,7 +11,7 @@ from mscfast.mixed.descent import Position
 from mscfast.mixed.equations import Equations
 
 _FEW_LEVELS = 24
-_FEW_ENTRIES = 100_000  # of a grouping's columns of K
+_FEW_ENTRIES, _MOST_ENTRIES = 100_000, 10_000_000  # of a grouping's columns of K
 _N_ESTIMATES, _PROBES_EACH = 4, 2
 
 
@@ -27,7 +27,9 @@ def expected_information(equations: Equations, position: Position, fixed: Floats
         own = np.flatnonzero((span.start <= z.pairs[0]) & (z.pairs[0] < span.stop))
         pairs = list(zip(z.pairs[0][own] - span.start, z.pairs[1][own] - span.start, strict=True))
         n_levels = int(z.n_levels[span.start])
-        if n_levels <= _FEW_LEVELS or n_levels * (span.stop - span.start) * z.size <= _FEW_ENTRIES:
+        n_columns = n_levels * (span.stop - span.start)
+        cheap = n_columns < len(own) * equations.solves_per_inverse / 3 and n_columns * z.size <= _MOST_ENTRIES
+        if n_levels <= _FEW_LEVELS or n_columns * z.size <= _FEW_ENTRIES or cheap:
             images = _images(equations, position, fixed, part, np.eye(n_levels))
             rows[:, own] = _products(equations, images, pairs)
         else:

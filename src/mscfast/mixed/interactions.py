@@ -24,13 +24,19 @@ class _Contrasts(Contrasts):
     def __init__(self, matrix: Floats) -> None:
         self.matrix = matrix
 
-    def _get_coding_matrix(self, levels: Sequence[Hashable], reduced_rank: bool = True, sparse: bool = False) -> Any:
+    def _get_coding_matrix(
+        self, levels: Sequence[Hashable], reduced_rank: bool = True, sparse: bool = False
+    ) -> Any:
         return self.matrix if reduced_rank else np.eye(len(levels))
 
-    def get_coding_column_names(self, levels: Sequence[Hashable], reduced_rank: bool = True) -> Sequence[Hashable]:
+    def get_coding_column_names(
+        self, levels: Sequence[Hashable], reduced_rank: bool = True
+    ) -> Sequence[Hashable]:
         return [f"r{place}" for place in range(len(levels) - 1)] if reduced_rank else list(levels)
 
-    def get_coefficient_row_names(self, levels: Sequence[Hashable], reduced_rank: bool = True) -> Sequence[Hashable]:
+    def get_coefficient_row_names(
+        self, levels: Sequence[Hashable], reduced_rank: bool = True
+    ) -> Sequence[Hashable]:
         return list(levels)
 
 

@@ -16,7 +16,10 @@ def term_weights(fit: Fit) -> dict[str, Floats]:
     that the other terms are averaged over its levels.
     """
     design, weights = fit.design, fit.weights.copy()
-    if any(coding.levels is not None for coding in design.codings.values()):
+    if len({*design.terms} - {INTERCEPT}) == 1:
+        # Any rows give the same F. These, as in a sequential test, give lmerTest's degrees of freedom too.
+        weights[:, : len(weights)] = np.diag(1 / design.triangle.diagonal())
+    elif any(coding.levels is not None for coding in design.codings.values()):
         centred = design.matrix(design.formula.fixed, design.table, "centred").values
         weights[:, : len(weights)] = np.linalg.inv(design.basis.T @ centred)
     terms = np.array(design.terms)

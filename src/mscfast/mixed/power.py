@@ -16,6 +16,7 @@ from mscfast.common.display import Plotted
 from mscfast.common.errors import InputError
 from mscfast.common.seeds import Seed, seed_key, stream
 from mscfast.common.threads import map_chunks
+from mscfast.data.keys import determines
 from mscfast.mixed.basis import orthonormalise
 from mscfast.mixed.design import Design
 from mscfast.mixed.fit import Fit, equations_of, solve
@@ -147,7 +148,7 @@ def _checked_sizes(
     parts = [names.index(one_of("A grouping in sizes", name, names)) for name in sizes]
     tried = [[whole_number(f"A size of {name}", size, 2) for size in np.ravel(sizes[name])] for name in sizes]
     for inner, outer in itertools.permutations(parts, 2):
-        if _is_nested(terms[inner].codes, terms[outer].codes):
+        if determines(terms[inner].codes, terms[outer].codes):
             raise InputError(
                 f"{names[inner]} is nested in {names[outer]}, and grows with it: give one of them."
             )
@@ -157,12 +158,6 @@ def _checked_sizes(
             f"The largest study would have {growth * len(design.y):,.0f} rows. The limit is {MAX_ROWS:,}."
         )
     return parts, list(itertools.product(*tried))
-
-
-def _is_nested(inner: Indices, outer: Indices) -> bool:
-    owner = np.empty(inner.max() + 1, np.intp)
-    owner[inner] = outer
-    return bool((owner[inner] == outer).all())
 
 
 def _drawn_rows(
@@ -178,7 +173,7 @@ def _drawn_rows(
         rows, codes = np.repeat(rows, repeats), [np.repeat(own, repeats) for own in codes]
         copy = np.arange(len(rows)) - np.repeat(np.cumsum(repeats) - repeats, repeats)
         codes = [
-            own * copies.max() + copy if _is_nested(old, original[part]) else own
+            own * copies.max() + copy if determines(old, original[part]) else own
             for own, old in zip(codes, original, strict=True)
         ]
     return rows, [pd.factorize(own)[0] for own in codes]

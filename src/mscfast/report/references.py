@@ -4,6 +4,10 @@ import re
 from collections.abc import Iterable
 
 REFERENCES = {
+    "Bates et al. (2015)": (
+        "Bates, D., Mächler, M., Bolker, B., & Walker, S. (2015). Fitting linear mixed-effects models using "
+        "lme4. Journal of Statistical Software, 67(1), 1–48."
+    ),
     "Breiman (2001)": "Breiman, L. (2001). Random forests. Machine Learning, 45, 5–32.",
     "Cameron et al. (2011)": (
         "Cameron, A. C., Gelbach, J. B., & Miller, D. L. (2011). Robust inference with multiway clustering. "
@@ -27,6 +31,10 @@ REFERENCES = {
     ),
     "Krippendorff (2004)": (
         "Krippendorff, K. (2004). Content analysis: An introduction to its methodology (2nd ed.). Sage."
+    ),
+    "Kuznetsova et al. (2017)": (
+        "Kuznetsova, A., Brockhoff, P. B., & Christensen, R. H. B. (2017). lmerTest package: Tests in linear "
+        "mixed effects models. Journal of Statistical Software, 82(13), 1–26."
     ),
     "Martinez et al. (2020)": (
         "Martinez, J. E., Funk, F., & Todorov, A. (2020). Quantifying idiosyncratic and shared "

@@ -43,7 +43,14 @@ VIEWS: dict[str, dict[str, str]] = {
     # ratings
     #
     # mixed models
-    "MixedModel": {"summary": "model.summary:summary", "notes": "model.summary:notes"},
+    "MixedModel": {
+        "plot": "model.figures:coefficients",
+        "findings": "model.words:model_findings",
+        "summary": "model.summary:summary",
+        "notes": "model.summary:notes",
+    },
+    "ModelStudy": {"plot": "model.figures:coefficients", "findings": "model.words:findings"},
+    "PowerCurve": {"plot": "model.figures:power"},
     #
     # the attribute study
     #

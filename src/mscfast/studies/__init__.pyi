@@ -9,3 +9,5 @@ from .validation.result import Validation as Validation
 from .validation.sets import Comparison as Comparison
 from .validation.study import validate_dataset as validate_dataset
 from .validation.options import ValidationOptions as ValidationOptions
+from .model.study import ModelStudy as ModelStudy
+from .model.study import model_ratings as model_ratings

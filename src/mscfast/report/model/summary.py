@@ -10,6 +10,11 @@ FEW_LEVELS = 5
 _FEW_FOR_WALD = 20
 
 
+def df_text(df: float) -> str:
+    """Write degrees of freedom: whole if they are whole or many, and else to one decimal."""
+    return f"{df:.0f}" if df >= 100 or abs(df - round(df)) < 0.005 else f"{df:.1f}"
+
+
 def title(model: MixedModel) -> str:
     """Name the kind of model."""
     mixed = len(model.n_levels) > 0
@@ -108,7 +113,8 @@ def summary(model: MixedModel) -> list[str | pd.DataFrame]:
     random = random_table(model).set_axis(["Groups", "Name", "Variance", "Std.Dev.", "Corr"], axis=1)
     random = random.set_index("Groups").rename_axis(index=None, columns="Groups")
     groups = "; ".join(f"{name}, {count}" for name, count in model.n_levels.items())
-    fixed = model.fixed[["estimate", "std_error", "df", "t"]].assign(p=model.fixed["p_value"].map(p_cell))
+    fixed = model.fixed[["estimate", "std_error", "df", "t"]]
+    fixed = fixed.assign(df=fixed["df"].map(df_text), p=model.fixed["p_value"].map(p_cell))
     fixed = fixed.set_axis(["Estimate", "Std. Error", "df", "z value" if ordinal else "t value", "p"], axis=1)
     parts += [
         "\nRandom effects:" if mixed else "",

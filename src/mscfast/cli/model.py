@@ -1,0 +1,89 @@
+"""``mscfast model``: a mixed model, from a formula."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mscfast.cli import shell
+from mscfast.cli.figure_options import figure_options
+from mscfast.cli.options import options_of
+from mscfast.cli.vote_options import rating_options, take_reading
+from mscfast.mixed.options import CONTRASTS, ModelOptions
+from mscfast.report.options import FigureOptions
+
+
+def _baselines(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    pairs = [text.partition("=") for text in texts]
+    if not all(name and level for name, _, level in pairs):
+        raise click.BadParameter("write it as COL=LEVEL, such as category=original.")
+    return {name: level for name, _, level in pairs}
+
+
+@click.command("model")
+@click.argument("table", nargs=-1, required=True, type=shell.EXISTING_PATH)
+@click.argument("formula")
+@click.option(
+    "-o", "--output", required=True, type=shell.OUTPUT_FOLDER, metavar="DIR", help="Where to write."
+)
+@click.option("--qips", type=shell.EXISTING_FILE, metavar="TABLE", help="QIPs to join by the picture's name.")
+@options_of(ModelOptions, without=["reml"])
+@click.option(
+    "--reml/--ml", default=True, help="The restricted likelihood, or the full one.  [default: reml]"
+)
+@click.option(
+    "--contrasts",
+    type=click.Choice(CONTRASTS),
+    default=CONTRASTS[0],
+    show_default=True,
+    help="Compare each level of a factor with its baseline, or with the mean.",
+)
+@click.option(
+    "--baseline",
+    "baselines",
+    multiple=True,
+    callback=_baselines,
+    metavar="COL=LEVEL",
+    help="A factor's baseline. Repeatable.",
+)
+@click.option(
+    "--resamples",
+    "n_resamples",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Refits of a parametric bootstrap, for intervals of the random effects' SDs.",
+)
+@click.option("--simulated", is_flag=True, help="Label the report as made from simulated data.")
+@rating_options()
+@figure_options
+@shell.seed_option
+@shell.workers_option
+def command(
+    table: tuple[Path, ...], formula: str, output: Path, seed: int, figures: FigureOptions, **options: Any
+) -> None:
+    """Fit a mixed model, and write the report for a paper.
+
+    TABLE holds ratings, as for `mscfast fit`, or a score for each picture. FORMULA is lme4's. It names the
+    table's columns, or rater, image and rating, or QIPs. Put a name with spaces in backticks, and then the
+    formula in single quotes. DIR gets report.html, results.json, the tables and the figures.
+
+    \b
+      mscfast model trials.csv "beauty ~ style + (style | rater) + (1 | image)" -o model
+      mscfast model trials.csv "rating ~ scale(complexity) + (scale(complexity) | rater) + (1 | image)"
+          --qips qips.csv --family probit -o model
+    """  # noqa: D301  (click's mark for a paragraph that keeps its lines)
+    from mscfast.report.folder import check_report_folder
+    from mscfast.report.model.document import KIND, write_model_report
+    from mscfast.report.model.words import cautions
+    from mscfast.studies import model_ratings
+
+    inputs = [*table, *filter(None, [options["qips"], options["manifest"]])]
+    check_report_folder(output, KIND, inputs=inputs)
+    reading = take_reading(options)
+    study = model_ratings(list(table), formula, rng=seed, **reading, **options)
+    page = write_model_report(study, output, figures=figures)
+    for line in study.trials.summary, *study.notes:
+        shell.say(line)
+    click.echo("\n".join([study.model.summary(), "", *cautions(study)]))
+    shell.say(f"The report is {page}")

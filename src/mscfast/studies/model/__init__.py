@@ -1,0 +1,1 @@
+"""A mixed model of rating files, with the tables and checks that a paper needs."""
