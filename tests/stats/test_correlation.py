@@ -199,3 +199,22 @@ def test_bad_input_is_named(changes, message):
         balanced_spearman(
             **{"x": [1, 3, 2, 4], "y": [1, 2, 3, 4], "min_count": 1, "n_resamples": 5, **changes}
         )
+
+
+@pytest.mark.parametrize("n", [70, 700, 15_000])
+def test_every_density_of_ties_equals_the_reference(isa, n):
+    rng = np.random.default_rng(n)
+    y = rng.normal(size=n)
+    z = y + rng.normal(size=n)
+    one_pair = np.r_[z[1], z[1:]]
+    long_runs = [z.clip(-1, 2), z.clip(-1, 2).round(2), z > 0, np.ones(n)]
+    x = np.column_stack([y, -y, z, one_pair, z.round(4), z.round(2), *long_runs, np.where(z > 2, np.nan, z)])
+    result = bootstrap_spearman(x, y, n_resamples=2, rng=3)
+    assert_allclose(result.distribution, reference.bootstrap_spearman(x, y, KEY, 2), atol=1e-13)
+
+
+def test_a_large_group_drawn_often_does_not_overflow_a_stretch(isa):
+    y = np.arange(9000.0)
+    x, groups = np.column_stack([y, y // 2, y // 999]), np.arange(9000) // 1500
+    result = bootstrap_spearman(x, y, groups=groups, n_resamples=5, rng=3)
+    assert_allclose(result.distribution, reference.bootstrap_spearman(x, y, KEY, 5, groups), atol=1e-13)

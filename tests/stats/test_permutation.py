@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from statsmodels.stats.multitest import multipletests
 
-from mscfast import InputError
+from mscfast import InputError, _core
 from mscfast.common.seeds import seed_key
 from mscfast.reference import resampling as reference
 from mscfast.stats import holm, permutation_spearman, permutation_two_sample
@@ -135,3 +135,29 @@ def test_holm_takes_no_tests_and_only_probabilities():
     assert holm([]).shape == (0,)
     with pytest.raises(InputError, match="from 0 to 1"):
         holm([0.2, 1.5])
+
+
+@pytest.mark.parametrize(("n", "m"), [(2, 1), (301, 35), (32_767, 2), (32_768, 2)])
+def test_ranks_of_16_bits_and_more_equal_the_reference(isa, n, m):
+    rng = np.random.default_rng(n)
+    x, y = rng.normal(size=(n, m)), np.arange(n) > n - 3 if n > 999 else rng.normal(size=n)
+    for scores in (y, x[:, 0]):
+        result = permutation_spearman(x, scores, n_resamples=3, rng=3)
+        assert_allclose(
+            result.distribution, reference.permutation_spearman(x, 1.0 * scores, KEY, 3), atol=1e-13
+        )
+
+
+def test_the_largest_rank_products_do_not_overflow(isa):
+    for n in (1000, 10_426, 32_767):
+        pairs = np.full((1, (n + 1) // 2, _core.shuffles.PANEL, 2), 1 - n, np.int16)
+        pairs[:, :, 1] = n - 1
+        out = np.empty((1, 2))
+        _core.shuffles.rank_products(np.full(n, n - 1, np.int16), pairs.view(np.int32)[..., 0], KEY, 0, out)
+        assert out.tolist() == [[-n * (n - 1) ** 2, n * (n - 1) ** 2]]
+
+
+def test_two_samples_with_several_panels_of_columns_equal_the_reference(isa):
+    a, b = np.split(np.random.default_rng(0).normal(size=(333, 35)), [100])
+    result = permutation_two_sample(a, b, n_resamples=5, rng=3)
+    assert_allclose(result.distribution, reference.permutation_mean_difference(a, b, KEY, 5), atol=1e-14)

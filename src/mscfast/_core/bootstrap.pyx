@@ -4,8 +4,9 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memset
 
 from mscfast._core.bulk_draws cimport BATCH, draw_batch
+from mscfast._core.rank_stretches cimport Terms, fill_terms, plan_terms, sum_stretches
 from mscfast._core.rank_sums cimport (
-    BUNDLE, LINE, Sums, Table, Weighting, correlation, on_line, row_of, sum_ranks,
+    AHEAD, BUNDLE, LINE, Sums, Table, Weighting, correlation, on_line, row_of, sum_ranks,
 )
 from mscfast._core.streams cimport open_stream
 
@@ -18,10 +19,13 @@ cdef enum:
 
 ctypedef struct Scratch:
     int32_t* cells
+    Terms terms
     Weighting* bins
     int64_t* bin_counts
     uint16_t* counts
     uint8_t* kept
+    int32_t total[BUNDLE]  # of the kept rows' counts
+    double total_weight[BUNDLE]
 
 
 cdef api size_t bootstrap_scratch_bytes(
@@ -29,7 +33,7 @@ cdef api size_t bootstrap_scratch_bytes(
 ) noexcept nogil:
     """Return the size of the scratch memory that one thread needs for either bootstrap function."""
     return (
-        LINE + n_rows * (LINE + 1) + n_units * BUNDLE * sizeof(uint16_t)
+        LINE + n_rows * (LINE + 1) + (n_rows + AHEAD) * sizeof(uint32_t) + n_units * BUNDLE * sizeof(uint16_t)
         + max(n_bins, 1) * (sizeof(Weighting) + BUNDLE * sizeof(int64_t))
     )
 
@@ -37,10 +41,12 @@ cdef api size_t bootstrap_scratch_bytes(
 cdef Scratch divide(void* memory, Py_ssize_t n_rows, Py_ssize_t n_units, Py_ssize_t n_bins) noexcept nogil:
     cdef Scratch scratch
     scratch.cells = <int32_t*>on_line(memory)
+    scratch.terms.lines = scratch.cells
     scratch.bins = <Weighting*>(scratch.cells + n_rows * BUNDLE)
     scratch.bin_counts = <int64_t*>(scratch.bins + n_bins)
     scratch.counts = <uint16_t*>(scratch.bin_counts + n_bins * BUNDLE)
-    scratch.kept = <uint8_t*>(scratch.counts + n_units * BUNDLE)
+    scratch.terms.places = <uint32_t*>(scratch.counts + n_units * BUNDLE)
+    scratch.kept = <uint8_t*>(scratch.terms.places + n_rows + AHEAD)
     return scratch
 
 
@@ -87,7 +93,7 @@ cdef int fill_cells(
     cdef int32_t highest[BUNDLE]
     cdef const uint16_t* counts
     cdef int32_t* line
-    cdef int64_t total, largest = 0
+    cdef int64_t total, largest = 0, highest_count = 0
     cdef Py_ssize_t row, lane, b
     cdef int shift = 1
     memset(highest, 0, sizeof(highest))
@@ -97,15 +103,21 @@ cdef int fill_cells(
         line = scratch.cells + BUNDLE * row
         for lane in range(BUNDLE):
             line[lane] = counts[lane]
-            highest[lane] |= counts[lane]
+            highest[lane] = max(highest[lane], line[lane])
         tally(scratch, unit_of, bin_of, row, 1)
     for lane in range(BUNDLE):
         total = 0
         for b in range(n_bins):
             total += scratch.bin_counts[b * BUNDLE + lane]
         largest = max(largest, total)
-        while highest[lane] >> shift:
-            shift += 1
+        highest_count = max(highest_count, highest[lane])
+    while highest_count >> shift:
+        shift += 1
+    scratch.terms.stretch = 0
+    if not bin_of and n_rows < 1 << 28:  # so that places fit 32 bits
+        plan_terms(&scratch.terms, largest, highest_count)
+    if scratch.terms.stretch:
+        return scratch.terms.shift
     return 0 if largest >> (31 - shift) else shift
 
 
@@ -194,6 +206,24 @@ cdef void keep_rows(
         tally(scratch, unit_of, bin_of, rows[k], 1 if keep else -1)
 
 
+# Three ways to sum a column's ranks. Called through a pointer, each is compiled and vectorised by itself.
+ctypedef Sums (*Summing)(const Scratch*, Table, const int32_t*, Py_ssize_t) noexcept nogil
+
+
+cdef Sums sum_weighted(
+    const Scratch* scratch, Table table, const int32_t* order, Py_ssize_t n
+) noexcept nogil:
+    return sum_ranks[double](table, order, n, scratch.total_weight)
+
+
+cdef Sums sum_cells(const Scratch* scratch, Table table, const int32_t* order, Py_ssize_t n) noexcept nogil:
+    return sum_ranks[int32_t](table, order, n, scratch.total)
+
+
+cdef Sums sum_terms(const Scratch* scratch, Table table, const int32_t* order, Py_ssize_t n) noexcept nogil:
+    return sum_stretches(&scratch.terms, order, n, scratch.total)
+
+
 cdef api int spearman_bootstrap(
     const int32_t* x_orders, const int32_t* n_present, Py_ssize_t n_columns,
     const int32_t* y_order, Py_ssize_t n_rows, const int32_t* unit_of,
@@ -217,10 +247,9 @@ cdef api int spearman_bootstrap(
 
     Return 0, or 1 if a resample is too large: its size times its highest count must stay below 2**30.
     """
-    cdef int32_t total[BUNDLE]
-    cdef double total_weight[BUNDLE]
     cdef double y_squares[BUNDLE]
     cdef Sums sums
+    cdef Summing summing
     cdef Table table
     cdef const int32_t* order
     cdef const int32_t* gaps
@@ -238,6 +267,7 @@ cdef api int spearman_bootstrap(
         if shift == 0:
             return TOO_LARGE
         table = Table(scratch.cells, shift, bin_of, scratch.bins)
+        summing = sum_weighted if bin_of else sum_terms if scratch.terms.stretch else sum_cells
         memset(scratch.kept, 1, n_rows)
         gaps, n_gaps = x_orders, 0
         for j in range(n_columns):
@@ -247,12 +277,11 @@ cdef api int spearman_bootstrap(
                 keep_rows(&scratch, unit_of, bin_of, gaps, n_gaps, True)
                 gaps, n_gaps = order + n, n_rows - n
                 keep_rows(&scratch, unit_of, bin_of, gaps, n_gaps, False)
-                weigh_bins(&scratch, n_bins, bin_of != NULL, total, total_weight)
-                rank_scores(&scratch, shift, y_order, n_rows, total, bin_of, y_squares)
-            if bin_of:
-                sums = sum_ranks[double](table, order, n, total_weight)
-            else:
-                sums = sum_ranks[int32_t](table, order, n, total)
+                weigh_bins(&scratch, n_bins, bin_of != NULL, scratch.total, scratch.total_weight)
+                rank_scores(&scratch, shift, y_order, n_rows, scratch.total, bin_of, y_squares)
+                if scratch.terms.stretch:
+                    fill_terms(&scratch.terms, order if n_gaps else y_order, n)
+            sums = summing(&scratch, table, order, n)
             for lane in range(n_lanes):
                 out[(first - start + lane) * n_columns + j] = correlation(
                     sums.products[lane], sums.squares[lane], y_squares[lane]

@@ -2,6 +2,7 @@
 # so a batch is computed across vector lanes.
 
 from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from mscfast._core.streams cimport GOLDEN, mix, next_below, open_stream
 
@@ -19,19 +20,18 @@ cdef inline void draw_batch(
     """
     cdef uint32_t halves[BATCH]
     cdef uint64_t state = stream + <uint64_t>(first // 2) * GOLDEN, word, product
-    cdef uint32_t start = bound + step * <uint32_t>first, limit = start, doubtful = 0
+    cdef uint32_t start = bound + step * <uint32_t>first, limit = start, lowest = 0xFFFFFFFFU
     cdef Py_ssize_t k
     for k in range((count + 1) // 2):
         state += GOLDEN
         word = mix(state)
-        halves[2 * k] = <uint32_t>word
-        halves[2 * k + 1] = <uint32_t>(word >> 32)
+        memcpy(halves + 2 * k, &word, sizeof(word))  # every platform that we build for is little-endian
     for k in range(count):
         product = <uint64_t>halves[k] * limit
         out[k] = <uint32_t>(product >> 32)
-        doubtful |= <uint32_t>(halves[k] * limit) < limit
+        lowest = min(lowest, <uint32_t>(halves[k] * limit))
         limit += step
-    if not doubtful:
+    if lowest >= limit:
         return
     for k in range(count):
         limit = start + step * <uint32_t>k

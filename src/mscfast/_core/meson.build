@@ -64,9 +64,12 @@ translate = [
 ]
 
 # GCC unrolls a loop over 16 lanes before it tries to vectorise it, and then leaves most of it scalar. It also
-# clears lanes in pieces, which stalls the vector load that follows.
+# clears lanes in pieces, which stalls the vector load that follows, and spills the pointers of a loop that it
+# has merged into a long function.
 lane_kernels = ['agreement', 'bootstrap', 'forest_shap', 'shuffles']
-keep_lane_loops = cc.get_id() == 'gcc' ? ['--param=max-completely-peel-times=8', '-fno-tree-loop-distribute-patterns'] : []
+keep_lane_loops = cc.get_id() != 'gcc' ? [] : [
+  '--param=max-completely-peel-times=8', '-fno-tree-loop-distribute-patterns', '-fno-inline-functions-called-once',
+]
 
 foreach kernel, widest : kernels
   source = custom_target(input: kernel + '.pyx', output: kernel + '.c', depfile: kernel + '.c.dep', command: translate)

@@ -1,38 +1,44 @@
 """Permutation tests of many columns at once: against a score, and between two samples."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mscfast import _core
 from mscfast.common.blas import single_blas
-from mscfast.common.checks import Floats, float_array, one_of
+from mscfast.common.checks import Floats, Indices, float_array, one_of
 from mscfast.common.runner import Progress
 from mscfast.common.seeds import Seed, seed_key
 from mscfast.stats.pvalues import ALTERNATIVES, Permutation, permutation_pvalues
-from mscfast.stats.ranks import centred_ranks, column_orders, rank_table
+from mscfast.stats.ranks import Codes, centred_ranks, column_orders, rank_table
 from mscfast.stats.resampling import BUNDLE, resample, resample_count
 from mscfast.stats.samples import as_columns, check_aligned, check_finite, check_size, two_samples
 
-_CACHED_VALUES = 65_536  # permuted values that stay in the cache until they are multiplied
+_BLOCK = 4 * BUNDLE  # permutations enough to repay one reading of the columns
 
 
-def _permuted_products(values: Floats, columns: Floats, key: int) -> Callable[[int, int], Floats]:
-    """Return a function of (start, count): those permutations of ``values`` times the ``columns``."""
-    # More columns need more permutations in a product, to repay reading the columns.
-    block = max(_CACHED_VALUES // len(values), min(len(columns), 4 * BUNDLE))
+def _rank_products(ranks: Codes, columns: Codes, key: int) -> Callable[[int, Floats], None]:
+    """Return ``fill(start, out)``, which multiplies the permutations of ``ranks`` with the ``columns``."""
+    kernel, (m, n) = _core.shuffles, columns.shape
+    if n <= kernel.MOST_SHORT_ROWS:
+        padded = np.zeros((m + -m % kernel.PANEL, n + n % 2), np.int16)
+        padded[:m, :n] = columns
+        pairs = padded.view(np.int32).reshape(-1, kernel.PANEL, padded.shape[1] // 2)
+        return partial(kernel.rank_products, ranks.astype(np.int16), pairs.transpose(0, 2, 1).copy(), key)
 
-    def products(start: int, count: int) -> Floats:
-        out = np.empty((count, len(columns)))
-        permuted = np.empty((min(block, count), len(values)))
-        for first in range(0, count, block):
-            part = permuted[: count - first]
-            _core.shuffles.permute(values, key, start + first, part)
-            np.matmul(part, columns.T, out=out[first : first + block])
-        return out
+    values, factors = ranks.astype(np.float64), columns.T.astype(np.float64)
+    block = min(m, _BLOCK)
 
-    return products
+    def fill(start: int, out: Floats) -> None:
+        permuted = np.empty((min(block, len(out)), n))
+        for first in range(0, len(out), block):
+            part = permuted[: len(out) - first]
+            kernel.permute(values, key, start + first, part)
+            np.matmul(part, factors, out=out[first : first + block])
+
+    return fill
 
 
 def _quotient(numerator: Floats, denominator: Floats) -> Floats:
@@ -96,21 +102,24 @@ def permutation_spearman(
 
     # Without gaps the ranks of y never change, and a permutation is one matrix product.
     complete = n_present == n
-    x_ranks, y_ranks = (cells[complete] >> 1).astype(np.float64), centred_ranks(y_order, n).astype(np.float64)
-    norms = np.sqrt(np.einsum("ij,ij->i", x_ranks, x_ranks) * np.square(y_ranks).sum())
-    products = _permuted_products(y_ranks, x_ranks, key)
+    x_ranks, y_ranks = cells[complete] >> 1, centred_ranks(y_order[np.newaxis], whole[1:])[0]
+    x_squares = np.einsum("ij,ij->i", x_ranks, x_ranks, dtype=np.float64)
+    norms = np.sqrt(x_squares * np.square(y_ranks, dtype=np.float64).sum())
+    multiply = _rank_products(y_ranks, x_ranks, key)
     gapped = cells[~complete]
 
     def fill(start: int, out: Floats) -> None:
         if len(x_ranks):
-            out[:, complete] = np.clip(_quotient(products(start, len(out)), norms), -1, 1)
+            part = np.empty((len(out), len(x_ranks)))
+            multiply(start, part)
+            out[:, complete] = np.clip(_quotient(part, norms), -1, 1)
         if len(gapped):
             part = np.empty((len(out), len(gapped)))
             _core.shuffles.spearman(gapped, y_order, key, start, part)
             out[:, ~complete] = part
 
     with single_blas():
-        steps = (n + 100) * (6 + len(x_ranks) // 4 + 4 * len(gapped))
+        steps = (n + 100) * (3 + len(x_ranks) // 16 + 4 * len(gapped))
         distribution = resample(fill, shape, steps, workers, progress)
     used = n_present.astype(np.intp)
     pvalues = permutation_pvalues(estimate[0], distribution, used, alternative)
@@ -169,45 +178,39 @@ def permutation_two_sample(
     larger, smaller = (second.values, first.values)[::sign]
     pooled = np.concatenate([larger, smaller])
     check_size("a together with b", len(pooled))
-    present = ~np.isnan(pooled.T)
-    n = present.sum(axis=1)
+    missing = np.isnan(pooled)
+    n = len(pooled) - np.count_nonzero(missing, axis=0)
     if one_of("statistic", statistic, ("mean", "rank")) == "rank":
-        orders, _ = column_orders(pooled, np.arange(len(pooled)), workers)
-        centred = np.array([centred_ranks(orders[j, : n[j]], len(pooled)) / 2 for j in range(m)])
+        centred = centred_ranks(*column_orders(pooled, np.arange(len(pooled)), workers)).T / 2
     else:
         check_finite("a", first)
         check_finite("b", second)
-        centred = _centred(pooled)
+        centred = _centred(pooled, missing, n)
     gapped = n < len(pooled)
-    columns = np.concatenate([centred, present[gapped]])
-    in_smaller = np.repeat([0.0, 1.0], [len(larger), len(smaller)])
-    products = _permuted_products(in_smaller, columns, seed_key(rng))
-    squares = np.einsum("ij,ij->i", centred, centred)
+    columns = np.ascontiguousarray(np.hstack([centred, ~missing[:, gapped]]) if gapped.any() else centred)
+    squares = np.einsum("ij,ij->j", centred, centred)
 
     def compare(sums: Floats) -> tuple[Floats, Floats]:
         """Turn the smaller sample's sums into differences of means, and into correlations with the sample."""
-        size = np.full((len(sums), m), float(len(smaller)))
-        size[:, gapped] = sums[:, m:]
+        size = np.full((len(sums) if gapped.any() else 1, m), float(len(smaller)))
+        size[:, gapped] = sums[: len(size), m:]
         balance = size * (n - size) / np.maximum(n, 1)
         total = sign * sums[:, :m]
         return _quotient(total, balance), _quotient(total, np.sqrt(balance * squares))
 
-    def fill(start: int, out: Floats) -> None:
-        out[:] = products(start, len(out))
-
-    with single_blas():
-        steps = (len(pooled) + 100) * (6 + len(columns) // 4)
-        distribution, correlations = compare(
-            resample(fill, (shape[0], len(columns)), steps, workers, progress)
-        )
-        estimate, observed = compare(in_smaller[np.newaxis] @ columns.T)
+    fill = partial(_core.shuffles.sample_sums, columns, len(smaller), seed_key(rng))
+    steps = (len(pooled) + 100) * (2 + columns.shape[1] // 32)
+    sums = resample(fill, (shape[0], columns.shape[1]), steps, workers, progress, least=_BLOCK)
+    distribution, correlations = compare(sums)
+    estimate, observed = compare(columns[len(larger) :].sum(axis=0, keepdims=True))
     pvalues = permutation_pvalues(observed[0], correlations, n, alternative)
     return Permutation(first.names, estimate[0], *pvalues, distribution, n, alternative)
 
 
-def _centred(values: Floats) -> Floats:
-    """Return each column as a row less its mean, with 0 for NaN. A constant column becomes exactly 0."""
-    missing = np.isnan(values.T)
-    shifted = np.where(missing, 0, values.T - np.fmin.reduce(values)[:, np.newaxis])
-    means = shifted.sum(axis=1, keepdims=True) / np.maximum((~missing).sum(axis=1, keepdims=True), 1)
-    return np.where(missing, 0, shifted - means)
+def _centred(values: Floats, missing: NDArray[np.bool_], counts: Indices) -> Floats:
+    """Take each column's mean from it in place, and put 0 for NaN. A constant column becomes exactly 0."""
+    values -= np.fmin.reduce(values)
+    values[missing] = 0
+    values -= values.sum(axis=0) / np.maximum(counts, 1)
+    values[missing] = 0
+    return values

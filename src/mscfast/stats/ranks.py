@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from mscfast import _core
 from mscfast.common.checks import Floats, Indices
 from mscfast.common.errors import InputError
 from mscfast.common.threads import map_chunks
@@ -36,7 +37,7 @@ def column_orders(x: Floats, rows: Indices, workers: int | None) -> tuple[Codes,
 
     def sort(start: int, stop: int) -> None:
         for j in range(start, stop):
-            column = x[rows, j]
+            column = np.ascontiguousarray(x[:, j]).take(rows)
             missing = np.isnan(column)
             if missing.any():
                 present = np.flatnonzero(~missing)
@@ -45,29 +46,15 @@ def column_orders(x: Floats, rows: Indices, workers: int | None) -> tuple[Codes,
                 orders[j, len(present) :] = np.flatnonzero(missing)
             else:
                 ranked = np.argsort(column)
-            orders[j, : len(ranked)] = mark_ties(ranked, column[ranked])
+            orders[j, : len(ranked)] = mark_ties(ranked, column.take(ranked))
 
     map_chunks(sort, x.shape[1], _VALUES_PER_CHUNK // len(rows), workers)
     return orders, n_present
 
 
-def centred_ranks(order: Codes, n_rows: int) -> Codes:
-    """Return twice each row's average rank, less the mean of that. A row outside the order gets 0."""
-    ends = np.flatnonzero(order >= 0) + 1
-    sizes = np.diff(ends, prepend=0)
-    ranks = np.zeros(n_rows, np.int32)
-    ranks[np.maximum(order, ~order)] = np.repeat(2 * ends - sizes - len(order), sizes)
-    return ranks
-
-
-def _rank_cells(orders: Codes, n_present: Codes) -> Codes:
-    """Return columns as the permutation kernel reads them: centred ranks, above a bit for presence."""
-    cells = np.empty_like(orders)
-    for column, order, count in zip(cells, orders, n_present, strict=True):
-        present = order[:count]
-        column[:] = 2 * centred_ranks(present, len(order))
-        column[np.maximum(present, ~present)] += 1
-    return cells
+def centred_ranks(orders: Codes, n_present: Codes) -> Codes:
+    """Return twice each row's average rank in each column, less the mean of that. A missing value gets 0."""
+    return _core.shuffles.rank_cells(orders, n_present) >> 1
 
 
 class Ranked(NamedTuple):
@@ -85,4 +72,4 @@ def rank_table(x: Floats, y: Floats, workers: int | None) -> Ranked:
     rows = rows_by_score(y)
     orders, n_present = column_orders(x, rows, workers)
     y_order = mark_ties(np.arange(len(rows)), y[rows])
-    return Ranked(rows, orders, n_present, _rank_cells(orders, n_present), y_order)
+    return Ranked(rows, orders, n_present, _core.shuffles.rank_cells(orders, n_present), y_order)

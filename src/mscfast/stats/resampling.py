@@ -78,8 +78,12 @@ def resample(
     steps: int,
     workers: int | None,
     progress: Progress | None,
+    least: int = BUNDLE,
 ) -> Floats:
-    """Return a row for each resample. ``fill(start, rows)`` writes some, at ``steps`` inner steps each."""
+    """Return a row for each resample.
+
+    ``fill(start, rows)`` writes a multiple of ``least`` rows at a time, at ``steps`` inner steps each.
+    """
     results = np.empty(shape)
     done = 0
     reporting = threading.Lock()
@@ -92,5 +96,5 @@ def resample(
                 done += stop - start
                 progress(done, len(results))
 
-    map_chunks(work, len(results), BUNDLE * max(1, _STEPS_PER_CHUNK // (BUNDLE * steps)), workers)
+    map_chunks(work, len(results), least * max(1, _STEPS_PER_CHUNK // (least * steps)), workers)
     return results
