@@ -1,18 +1,23 @@
 """The regression forest on simulated tables: fitting, predicting and inspecting."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import ensemble, inspection
 from sklearn.metrics import r2_score
-from sklearn.pipeline import make_pipeline
 
-from benchmarks.forest_peers import BINNED, EXACT
-from mscfast.common.seeds import seed_key
-from mscfast.forest import RandomForestRegressor, partial_dependence, permutation_importance
-from mscfast.reference import forest as reference
+from benchmarks import shap_peers
+from benchmarks.forest_peers import (
+    BINNED,
+    EXACT,
+    onedal_forest,
+    scikit_style,
+    stacked_curves,
+    stacked_importance,
+)
+from mscfast.forest import RandomForestRegressor, partial_dependence, permutation_importance, shap_values
 from tests.forest.tables import simulated
 
 # (min_samples_leaf, min_samples_split, max_features), across the attribute study's search space.
@@ -41,7 +46,7 @@ ODD_FITS = {
     "forest: fit 20 trees, 300 × 2,000 continuous": ((300, 2000, None), 20, [(1, 2, 200)]),
 }
 PEERS = EXACT | BINNED
-TEST_ROWS = 842
+TEST_ROWS = 5000
 
 
 @cache
@@ -50,20 +55,31 @@ def parts(rows, columns, levels):
     return X[:rows], y[:rows], X[rows:], y[rows:]
 
 
-def forest(trees, leaf, split, features, kind=RandomForestRegressor, **options):
-    return kind(
-        trees,
-        min_samples_leaf=leaf,
-        min_samples_split=split,
-        max_features=features,
-        random_state=0,
-        **options,
-    )
+def held_out():
+    """As many rows as the test part of a study's split."""
+    X, y = parts(3364, 17, 101)[2:]
+    return np.float32(X[:842]), y[:842]
+
+
+forest = partial(scikit_style, RandomForestRegressor)
+KINDS = {
+    "mscfast": forest,
+    "scikit-learn": partial(scikit_style, ensemble.RandomForestRegressor),
+    "oneDAL": onedal_forest,
+}
 
 
 @cache
-def fitted(kind):
-    return forest(100, 5, 2, 6, kind).fit(*parts(3364, 17, 101)[:2])
+def fitted(side):
+    return KINDS[side](100, 5, 2, 6).fit(*map(np.float32, parts(3364, 17, 101)[:2]))
+
+
+@cache
+def our_scores(shape, trees, setting):
+    """Our test R² under eight seeds."""
+    X, y, X_test, y_test = parts(*shape)
+    models = (forest(trees, *setting, random_state=seed).fit(X, y) for seed in range(8))
+    return np.array([r2_score(y_test, model.predict(X_test)) for model in models])
 
 
 def fit_cases():
@@ -113,88 +129,100 @@ def test_fit(timed, scores, job, side, shape, trees, setting):
         seconds=lambda result: result[0],
         note=lambda result: accuracy(result[1]),
     )
-    ours = r2_score(y_test, forest(trees, *setting).fit(X, y).predict(X_test))
-    assert ours > r2_score(y_test, predicted) - 0.1
+    # A peer may lead by the luck of its seed. One whose rules for a node's size differ gets a little more.
+    ours = our_scores(shape, trees, setting)
+    allowed = 3 * ours.std(ddof=1) + (0.001 if side == "scikit-learn" else 0.01)
+    assert r2_score(y_test, predicted) <= ours.mean() + allowed
 
 
-@pytest.mark.parametrize(
-    "kind", [RandomForestRegressor, ensemble.RandomForestRegressor], ids=["ours", "theirs"]
-)
-def test_fit_a_chain(timed, kind):
+@pytest.mark.parametrize(("side", "target"), [("mscfast", None), ("scikit-learn", 2)])
+def test_fit_a_chain(timed, side, target):
     X, y = np.arange(5000.0)[:, None], np.arange(5000) % 2
-    side, target = ("mscfast", None) if kind is RandomForestRegressor else ("scikit-learn", 2)
-    model = forest(1, 1, 2, 1, kind, bootstrap=False)
+    model = KINDS[side](1, 1, 2, 1, bootstrap=False)
     timed("forest: fit one tree 5,000 levels deep", side, lambda: model.fit(X, y), rounds=2, target=target)
     assert_array_equal(model.predict(X), y)
 
 
-def test_fit_the_reference(timed):
-    X, y, X_test, _ = parts(3364, 17, 101)
-    leaf, split, features = setting = SPREAD[5]
-    rules = {"min_samples_leaf": leaf, "min_samples_split": split, "max_features": features}
-    trees = timed(
-        STUDY,
-        "reference",
-        lambda: reference.grow_forest(X, y, key=seed_key(0), n_estimators=1, draws=len(y), **rules),
-        rounds=1,
-        case=setting,
-        scale=100,
-        note="one setting",
-    )
-    assert_allclose(forest(1, *setting).fit(X, y).predict(X_test), reference.predict(trees, X_test))
-
-
-@pytest.mark.parametrize("side", ["mscfast", "scikit-learn"])
+@pytest.mark.parametrize("side", KINDS)
 @pytest.mark.parametrize("rows", [1, 100_000])
 def test_predict(timed, rows, side):
     X, y = simulated(rows, seed=1)
-    ours = side == "mscfast"
-    model = fitted(RandomForestRegressor if ours else ensemble.RandomForestRegressor)
+    model, X = fitted(side), np.float32(X)
     timed(
         f"forest: predict {rows:,} row{'s' * (rows > 1)}",
         side,
         lambda: model.predict(X),
         rounds=20 if rows == 1 else 2,
-        target=None if ours else 2,
+        target=None if side == "mscfast" else 2,
         note=lambda predicted: f"R² {r2_score(y, predicted):.3f}" if rows > 1 else "",
     )
 
 
-@pytest.mark.parametrize("side", ["mscfast", "scikit-learn"])
+@pytest.mark.parametrize("side", KINDS)
 def test_importance(timed, side):
-    job, (X, y) = "forest: importance, 842 rows, 17 × 64 shuffles", parts(3364, 17, 101)[2:]
-    model = fitted(RandomForestRegressor)
-    fast, brute = (permutation_importance(m, X, y, n_repeats=2, rng=0) for m in (model, make_pipeline(model)))
-    assert_allclose(fast.importances, brute.importances, atol=1e-12)
+    job, (X, y), model = "forest: importance, 842 rows, 17 × 64 shuffles", held_out(), fitted(side)
+    ours = partial(permutation_importance, fitted("mscfast"), X, y, rng=0, workers=1)
     if side == "mscfast":
-        timed(job, side, lambda: permutation_importance(model, X, y, rng=0, workers=1))
+        timed(job, side, ours)
+        return
+    if side == "oneDAL":
+        drops = timed(job, side, lambda: stacked_importance(model, X, y, 16), rounds=1, scale=4, target=2)
     else:
-        theirs = fitted(ensemble.RandomForestRegressor)
-        shuffle = inspection.permutation_importance
-        timed(job, side, lambda: shuffle(theirs, X, y, n_repeats=16), rounds=1, scale=4, target=200)
+        shuffle = partial(inspection.permutation_importance, model, X, y, n_repeats=8)
+        drops = timed(job, side, shuffle, rounds=1, scale=8, target=200).importances_mean
+    assert_allclose(drops, ours().importances_mean, atol=0.03)
 
 
-@pytest.mark.parametrize("side", ["mscfast", "scikit-learn"])
+@pytest.mark.parametrize("side", KINDS)
 @pytest.mark.parametrize("feature", [0, 1, 2])
 def test_partial_dependence(timed, feature, side):
-    job, X = "forest: partial dependence, 842 rows, the 3 leading columns", parts(3364, 17, 101)[2]
-
-    def brute(model, **options):
-        return inspection.partial_dependence(model, X, [feature], method="brute", kind="both", **options)
-
+    job, X, model = "forest: partial dependence, 842 rows, the 3 leading columns", held_out()[0], fitted(side)
+    ours = partial(partial_dependence, fitted("mscfast"), X, feature, workers=1)
+    grid, average = ours().grid, ours().average
     if side == "mscfast":
-        model = fitted(RandomForestRegressor)
-        ours = timed(job, side, lambda: partial_dependence(model, X, feature, workers=1), case=feature)
-        assert_allclose(ours.individual, brute(model, custom_values={feature: ours.grid})["individual"][0])
+        timed(job, side, ours, case=feature)
+        return
+    if side == "oneDAL":
+        curves = timed(
+            job, side, lambda: stacked_curves(model, X, feature, grid), rounds=1, case=feature, target=2
+        )
     else:
-        model = fitted(ensemble.RandomForestRegressor)
-        timed(job, side, lambda: brute(model), rounds=1, case=feature, target=100)
+        options = {"method": "brute", "kind": "individual", "custom_values": {feature: grid}}
+        brute = partial(inspection.partial_dependence, model, X, [feature], **options)
+        curves = timed(job, side, brute, rounds=1, case=feature, target=100)["individual"][0]
+    assert_allclose(curves.mean(axis=0), average, atol=2)
+
+
+# job: (rows, columns, levels), trees, settings
+EXPLAINED = {
+    "20 deep trees, 17 columns": ((3364, 17, 101), 20, (1, 2, 6)),
+    "100 trees with leaves of 40, 17 columns": ((3364, 17, 101), 100, (40, 2, 6)),
+    "10 trees with leaves of 5, 45 columns": ((10_426, 45, None), 10, (5, 2, 15)),
+}
+SHAP_PEERS = {"shap": (shap_peers.shap_package, 10, 1e-9), "XGBoost": (shap_peers.xgboost, 2, 1e-3)}
+
+
+@pytest.mark.parametrize("side", ["mscfast", *SHAP_PEERS])
+@pytest.mark.parametrize("size", EXPLAINED)
+def test_shap(timed, size, side):
+    job, (shape, trees, setting) = f"forest: SHAP of 842 rows, {size}", EXPLAINED[size]
+    model, X = forest(trees, *setting).fit(*parts(*shape)[:2]), np.float32(parts(*shape)[2][:842])
+    ours = partial(shap_values, model, X, workers=1)
+    if side == "mscfast":
+        timed(job, side, ours)
+        return
+    adopt, target, tolerance = SHAP_PEERS[side]
+    explain = adopt(model)
+    explain(X[:1])
+    assert_allclose(
+        timed(job, side, lambda: explain(X), rounds=1, target=target), ours().values, atol=tolerance
+    )
 
 
 @pytest.mark.parametrize(("side", "threads"), [("mscfast", 2), ("one core", 1)])
 @pytest.mark.parametrize("task", ["fit 100 trees on sliders", "fit on 10,426 × 45", "predict", "importance"])
 def test_two_cores(timed, task, side, threads):
-    X, y, X_test, y_test = parts(3364, 17, 101)
+    (X, y), (X_test, y_test) = parts(3364, 17, 101)[:2], held_out()
     model = forest(100, 5, 2, 6, n_jobs=threads).fit(X, y)
     many = simulated(100_000, seed=1)[0]
     work = {

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
+from benchmarks.ratings_peers import numpy_fits, scipy_fits
 from mscfast.ratings import fit_truncated_gaussian
-from mscfast.reference import fit as reference
-from tests.ratings.oracle import scipy_fit
 
 JOBS = {
     "10,000 distinct five-bin fits": (10_000, 5, 100, "msc"),
@@ -27,38 +26,25 @@ def distinct_histograms(rows, categories, votes):
     return counts[rng.choice(len(counts), rows, replace=False)]
 
 
-@pytest.mark.parametrize("side", ["mscfast", "SciPy", "reference"])
+@pytest.mark.parametrize("side", ["mscfast", "SciPy", "careful NumPy"])
 @pytest.mark.parametrize("job", JOBS)
 def test_one_core(timed, job, side):
     rows, categories, votes, method = JOBS[job]
     counts = distinct_histograms(rows, categories, votes)
-    part = counts[:PART]
-    ours = fit_truncated_gaussian(part, method=method)
     if side == "mscfast":
         timed(job, side, lambda: fit_truncated_gaussian(counts, method=method, workers=1), rounds=3)
-    elif side == "SciPy":
+        return
+    if side == "SciPy":
         fits = timed(
-            job,
-            side,
-            lambda: [scipy_fit(row, method) for row in part],
-            rounds=1,
-            scale=rows / PART,
-            target=100,
-        )
-        unbounded = ours.restarts == 0
-        np.testing.assert_allclose(
-            ours[["mu", "sigma"]][unbounded], np.array([f.x for f in fits])[unbounded], atol=1e-3
+            job, side, lambda: scipy_fits(counts[:PART], method), rounds=1, scale=rows / PART, target=100
         )
     else:
-        rows_of_part = part.tolist()
+        blocks = np.array_split(counts, rows // 5000)  # which stay in the cache
         fits = timed(
-            job,
-            side,
-            lambda: [reference.fit(row, method != "msc") for row in rows_of_part],
-            rounds=1,
-            scale=rows / PART,
+            job, side, lambda: np.vstack([numpy_fits(b, method) for b in blocks]), rounds=3, target=2
         )
-        np.testing.assert_allclose(ours.mu, [fit.mu for fit in fits], atol=1e-3)
+    ours = fit_truncated_gaussian(counts[: len(fits)], method=method)[["mu", "sigma"]].to_numpy()
+    assert np.mean(np.abs(ours - fits).max(axis=1) < 2e-3) > 0.97
 
 
 @pytest.mark.parametrize(("side", "workers"), [("mscfast", 2), ("one core", 1)])

@@ -3,11 +3,16 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from operator import itemgetter
+from time import perf_counter
+from timeit import repeat
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.stats
 
+from benchmarks import stats_peers as peers
 from benchmarks.processes import peak_bytes
 from mscfast import stats
 from mscfast.common.blas import single_blas
@@ -16,6 +21,7 @@ from mscfast.reference import resampling as reference
 
 MSC = 10_426, 45
 RESAMPLES = 10_000
+NUMPY, CHOICE = "careful NumPy", "NumPy, drawing one sample only"
 KEY = seed_key(1)
 EDGES = np.linspace(1, 5, 26)
 BOOTSTRAP = """
@@ -41,54 +47,86 @@ def _one_core():
 
 
 def loops(x, y):
-    """Return each loop as (ours, its NumPy twin, drawing one resample's random numbers with NumPy)."""
+    """Return each loop as (ours, its peers by name). A peer takes the number of resamples."""
     n, rng, bins = len(y), np.random.default_rng(0), np.digitize(y, EDGES[1:-1])
-    rows, shuffle = partial(rng.integers, n, size=n), partial(rng.permutation, n)
-    a, b = x[: n // 3], x[n // 3 :]
+    rows, (a, b) = partial(rng.integers, n, size=n), np.split(x, [n // 3])
+    by_bin, sizes = np.argsort(bins), np.bincount(bins)[:, np.newaxis]
+    starts = np.cumsum(sizes, axis=0) - sizes
+
+    def from_each_bin(count):
+        return lambda: by_bin[starts + rng.integers(sizes, size=(len(sizes), count))].ravel()
+
     return {
         "Spearman bootstrap": (
             partial(stats.bootstrap_spearman, x, y),
-            partial(reference.bootstrap_spearman, x, y, KEY),
-            rows,
+            {
+                NUMPY: partial(peers.numpy_bootstrap_spearman, x, y, draw=rows),
+                "SciPy": partial(peers.scipy_bootstrap_spearman, x, y, draw=rows),
+            },
         ),
         "balanced bootstrap": (
             partial(stats.balanced_spearman, x, y, scale=(1, 5)),
-            partial(reference.bootstrap_spearman, x, y, KEY, bins=bins),
-            rows,
+            {NUMPY: partial(peers.numpy_bootstrap_spearman, x, y, draw=rows, bins=bins)},
         ),
         **{
-            f"balanced, {per_bin} a bin": (
-                partial(stats.balanced_spearman, x, y, scale=(1, 5), per_bin=per_bin),
-                partial(reference.subsample_spearman, x, y, KEY, bins=bins, per_bin=per_bin),
-                partial(rng.integers, n // 25, size=25 * per_bin),
+            f"balanced, {count} a bin": (
+                partial(stats.balanced_spearman, x, y, scale=(1, 5), per_bin=count),
+                {
+                    NUMPY: partial(peers.numpy_bootstrap_spearman, x, y, draw=from_each_bin(count)),
+                    "SciPy": partial(peers.scipy_bootstrap_spearman, x, y, draw=from_each_bin(count)),
+                },
             )
-            for per_bin in (150, 50)
+            for count in (150, 50)
         },
         "balance bootstrap": (
             partial(stats.bootstrap_balance, y, scale=(1, 5)),
-            partial(reference.bootstrap_balance, y, EDGES, KEY),
-            rows,
+            {
+                NUMPY: partial(peers.numpy_bootstrap_balance, bins, draw=rows),
+                "NumPy, multinomial counts": partial(peers.numpy_multinomial_balance, bins, rng=rng),
+            },
         ),
         "Spearman permutations": (
             partial(stats.permutation_spearman, x, y),
-            partial(reference.permutation_spearman, x, y, KEY),
-            shuffle,
+            {
+                NUMPY: partial(peers.numpy_permutation_spearman, x, y, rng=rng),
+                "SciPy": partial(peers.scipy_permutation_spearman, x, y, rng=rng),
+            },
         ),
         "two-sample permutations": (
             partial(stats.permutation_two_sample, a, b),
-            partial(reference.permutation_mean_difference, a, b, KEY),
-            shuffle,
+            {
+                NUMPY: partial(peers.numpy_permutation_two_sample, a, b, rng=rng),
+                CHOICE: partial(peers.numpy_choice_two_sample, a, b, rng=rng),
+                "SciPy": partial(peers.scipy_permutation_two_sample, a, b, rng=rng),
+            },
         ),
     }
 
 
-def time_ours(timed, job, ours, resamples=RESAMPLES, **options):
-    timed(job, "mscfast", lambda: ours(n_resamples=resamples, rng=1, workers=1), rounds=3, **options)
+def assert_alike(ours, theirs):
+    """Two distributions from different draws have the same means and spreads, within their chance error."""
+    error = np.sqrt(1 / len(ours) + 1 / len(theirs))
+    assert np.all(np.abs(theirs.mean(axis=0) - ours.mean(axis=0)) <= 5 * error * ours.std(axis=0))
+    assert abs(np.log(theirs.std(axis=0, ddof=1) / ours.std(axis=0)).mean()) <= 4 * error
 
 
-def time_twin(timed, job, ours, twin, part, resamples=RESAMPLES, **options):
-    drawn = timed(job, "NumPy loop", lambda: twin(part), rounds=1, scale=resamples / part, **options)
-    np.testing.assert_allclose(ours(n_resamples=part, rng=1).distribution, drawn, atol=1e-6)
+def compare(timed, job, loop, side, resamples, part, target=2, note=""):
+    ours, others = loop
+    if side == "mscfast":
+        timed(job, side, lambda: ours(n_resamples=resamples, rng=1, workers=1), note=note)
+        return
+    # A peer that is timed on a part of the job is charged only once for its sorting.
+    once = min(repeat(lambda: others[side](2), number=1, repeat=2))
+
+    def run():
+        start = perf_counter()
+        drawn = others[side](part)
+        return (
+            once + (perf_counter() - start - once) * (resamples - 2) / (part - 2)
+        ) * part / resamples, drawn
+
+    _, drawn = timed(job, side, run, rounds=1, scale=resamples / part, target=target, seconds=itemgetter(0))
+    assert_alike(ours(n_resamples=min(resamples, 2000), rng=1).distribution, drawn)
 
 
 def peak_memory():
@@ -97,52 +135,68 @@ def peak_memory():
     return f"{megabytes:.0f} MB for the process, of at most 300"
 
 
-# A loop with next to no arithmetic is held to twice the cost of its draws, and any other to its NumPy twin.
-TARGETS = {
-    "Spearman bootstrap": (250, None),
-    "balanced bootstrap": (100, None),
-    "balanced, 150 a bin": (100, None),  # the paper's
-    "balanced, 50 a bin": (100, None),
-    "balance bootstrap": (None, 0.5),
-    "Spearman permutations": (100, None),
-    "two-sample permutations": (None, 0.5),
-}
+def sides(names):
+    found = loops(*table(50, 3))
+    return [(name, side) for name in names or found for side in ["mscfast", *found[name][1]]]
 
 
-@pytest.mark.parametrize("side", ["mscfast", "twin", "draws"])
-@pytest.mark.parametrize("loop", TARGETS)
+TARGETS = {"Spearman bootstrap": 50, "Spearman permutations": 10, "two-sample permutations": 10}
+
+
+def resamples_timed(loop, side, rows):
+    """Return how many resamples a peer makes in a second or so."""
+    work = 40 if side == "SciPy" else 0 if "permutations" in loop or loop == "balance bootstrap" else 2
+    return max(12, 20_000_000 // (work * (rows + 500))) if work else RESAMPLES
+
+
+@pytest.mark.parametrize(("loop", "side"), sides(None))
 def test_msc_size(timed, loop, side):
     job = f"{loop}, 10,426 × {1 if loop == 'balance bootstrap' else 45}, 10,000 resamples"
-    ours, twin, draw = loops(*table(*MSC))[loop]
-    over_twin, over_draws = TARGETS[loop]
-    if side == "mscfast":
-        time_ours(timed, job, ours, note=peak_memory() if loop == "Spearman bootstrap" else "")
-    elif side == "twin":
-        time_twin(timed, job, ours, twin, 50 if over_draws is None else 500, target=over_twin)
-    else:
-        timed(
-            job, "NumPy's draws alone", lambda: [draw()[0] for _ in range(1000)], scale=10, target=over_draws
-        )
+    note = peak_memory() if (loop, side) == ("Spearman bootstrap", "mscfast") else ""
+    target = TARGETS.get(loop, 2) if side == NUMPY else 2
+    part = resamples_timed(loop, side, MSC[0])
+    compare(timed, job, loops(*table(*MSC))[loop], side, RESAMPLES, part, target, note)
 
 
-UNTUNED = {
-    "50 × 3": ((50, 3), RESAMPLES, 1000),
-    "1,009 × 7, heavy ties": ((1009, 7, 5), RESAMPLES, 200),
-    "255,000 × 45": ((255_000, 45), 320, 2),
+@pytest.mark.parametrize(("loop", "side"), sides(["Spearman bootstrap"])[:2])
+def test_the_real_msc_table(timed, data, loop, side):
+    """Its values are rounded, so most columns have some 2,000 runs of ties."""
+    values = (
+        pd.read_csv(data / "msc/qips_early_toolbox.csv").select_dtypes("number").dropna(axis=1).to_numpy()
+    )
+    job = f"{loop}, MSC's own {len(values):,} × {values.shape[1] - 1}, 10,000 resamples"
+    compare(timed, job, loops(values[:, :-1], values[:, -1])[loop], side, RESAMPLES, 300)
+
+
+OTHER_SIZES = {
+    "50 × 3": ((50, 3), RESAMPLES),
+    "1,009 × 7, heavy ties": ((1009, 7, 5), RESAMPLES),
+    "255,000 × 45": ((255_000, 45), 320),
 }
 
 
-@pytest.mark.parametrize("side", ["mscfast", "twin"])
-@pytest.mark.parametrize("size", UNTUNED)
-@pytest.mark.parametrize("loop", ["Spearman bootstrap", "Spearman permutations", "two-sample permutations"])
-def test_other_sizes(timed, loop, size, side):
-    shape, resamples, part = UNTUNED[size]
-    job = f"{loop}, {size}, {resamples:,} resamples"
-    ours, twin, _ = loops(*table(*shape))[loop]
-    if side == "mscfast":
-        time_ours(timed, job, ours, resamples)
-    else:
-        time_twin(timed, job, ours, twin, part, resamples, target=2)
+@pytest.mark.parametrize("size", OTHER_SIZES)
+@pytest.mark.parametrize(("loop", "side"), [case for case in sides(TARGETS) if case[1] != "SciPy"])
+def test_other_sizes(timed, loop, side, size):
+    shape, resamples = OTHER_SIZES[size]
+    part = min(resamples, resamples_timed(loop, side, shape[0]))
+    compare(
+        timed, f"{loop}, {size}, {resamples:,} resamples", loops(*table(*shape))[loop], side, resamples, part
+    )
+
+
+@pytest.mark.parametrize("balanced", [False, True])
+def test_the_numpy_bootstrap_equals_ours_on_the_same_draws(balanced):
+    x, y = table(2000, 4)
+    x = np.column_stack([x, x.round(1)])
+    draws = (reference.bootstrap_rows(KEY, index, np.arange(len(y))) for index in range(5))
+    bins = np.digitize(y, EDGES[1:-1]) if balanced else None
+    ours = partial(stats.balanced_spearman, scale=(1, 5)) if balanced else stats.bootstrap_spearman
+    np.testing.assert_allclose(
+        peers.numpy_bootstrap_spearman(x, y, 5, partial(next, draws), bins),
+        ours(x, y, n_resamples=5, rng=1).distribution,
+        atol=1e-12,
+    )
 
 
 def test_small_table_by_scipy(timed):

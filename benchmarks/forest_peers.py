@@ -39,19 +39,26 @@ def clocked(fit):
     return perf_counter() - start, model
 
 
-def scikit_style(forest, X, y, X_test, trees, leaf, split, features, **options):
-    model = forest(
-        trees, min_samples_leaf=leaf, min_samples_split=split, max_features=features, n_jobs=1, **options
-    )
-    return clocked(lambda: model.set_params(random_state=0).fit(X, y))[0], model.predict(X_test)
+def scikit_style(forest, trees, leaf, split, features, **options):
+    limits = {"min_samples_leaf": leaf, "min_samples_split": split, "max_features": features}
+    return forest(trees, **limits, **{"n_jobs": 1, "random_state": 0, **options})
 
 
-def onedal(X, y, X_test, trees, leaf, split, features, *, exact):
-    """Histograms of 256 bins, or of one bin for each row, which loses nothing."""
+def scikit_learn(X, y, X_test, *settings):
+    seconds, model = clocked(lambda: scikit_style(ensemble.RandomForestRegressor, *settings).fit(X, y))
+    return seconds, model.predict(X_test)
+
+
+def onedal_forest(trees, leaf, split, features, bins=256):
     forest = pytest.importorskip("sklearnex.ensemble").RandomForestRegressor
-    limits = in_draws(leaf), in_draws(split), features
-    singles = [np.float32(values) for values in (X, y, X_test)]  # its faster type
-    return scikit_style(forest, *singles, trees, *limits, max_bins=len(y) if exact else 256)
+    return scikit_style(forest, trees, in_draws(leaf), in_draws(split), features, max_bins=bins)
+
+
+def onedal(X, y, X_test, *settings, exact):
+    """Histograms of 256 bins, or of one bin for each row, which loses nothing."""
+    X, y, X_test = (np.float32(values) for values in (X, y, X_test))  # its faster type
+    model = onedal_forest(*settings, bins=len(y) if exact else 256)
+    return clocked(lambda: model.fit(X, y))[0], model.predict(X_test)
 
 
 def yggdrasil(X, y, X_test, trees, leaf, split, features, *, exact):
@@ -83,8 +90,25 @@ def ranger(X, y, X_test, trees, leaf, split, features):
     return seconds, np.array(predicted)
 
 
+def stacked_importance(model, X, y, repeats):
+    """Return the mean drops in R², with all shuffles of a column in one call of ``predict``."""
+    rng, copies, errors = np.random.default_rng(0), np.tile(X, (repeats, 1, 1)), []
+    for j in range(X.shape[1]):
+        rng.permuted(copies[..., j], axis=1, out=copies[..., j])
+        errors.append(np.mean((model.predict(copies.reshape(-1, X.shape[1])).reshape(repeats, -1) - y) ** 2))
+        copies[..., j] = X[:, j]
+    return (np.array(errors) - np.mean((model.predict(X) - y) ** 2)) / y.var()
+
+
+def stacked_curves(model, X, column, grid):
+    """Return each row's curve, with the whole grid in one call of ``predict``."""
+    copies = np.tile(X, (len(grid), 1, 1))
+    copies[..., column] = grid[:, np.newaxis]
+    return model.predict(copies.reshape(-1, X.shape[1])).reshape(len(grid), -1).T
+
+
 EXACT = {
-    "scikit-learn": partial(scikit_style, ensemble.RandomForestRegressor),
+    "scikit-learn": scikit_learn,
     "ranger": ranger,
     "YDF": partial(yggdrasil, exact=True),
     "oneDAL, a bin a value": partial(onedal, exact=True),
