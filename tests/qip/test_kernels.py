@@ -11,7 +11,6 @@ from skimage import color as skimage_color
 from skimage.filters import threshold_otsu
 
 from mscfast import _core
-from mscfast.qip.cnn import pooled_maps
 from mscfast.qip.color_scan import repeats_its_colors, scan_colors
 from mscfast.qip.spectrum import radial_means
 from mscfast.reference import balance, cnn, color, edges, fourier, fractal, phog
@@ -79,6 +78,11 @@ def test_only_large_pictures_that_repeat_their_colours_are_converted_by_colour()
     assert list(map(repeats_its_colors, cases)) == [True, False, False, False]
 
 
+def test_level_127_is_light_for_balance_and_dark_for_the_centre():
+    gray = np.repeat(np.array([[0, 127, 127, 255, 200]], np.uint8), 12, axis=0).repeat(4, axis=1)
+    assert_agree(measured(gray, "balance"), balance.balance_values(gray))
+
+
 @pytest.mark.parametrize("shape", [(600, 300), (257, 520)])
 def test_balance_of_more_ink_than_16_bits_hold(isa, shape):
     gray = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
@@ -93,9 +97,11 @@ def test_balance(isa, rgb):
     assert_agree(measured(rgb, "balance"), balance.balance_values(gray_of(rgb)))
 
 
-@given(rgb=pictures(1, 40))
-def test_otsu_equals_scikit_image_s(rgb):
-    assert _core.balance.otsu(np.bincount(rgb[..., 0].ravel(), minlength=256)) == threshold_otsu(rgb[..., 0])
+@given(rgb=pictures(10, 40))
+def test_the_threshold_is_scikit_image_s(rgb):
+    gray = gray_of(rgb)
+    two_levels = np.where(gray <= threshold_otsu(gray), 0, 255).astype(np.uint8)
+    assert measured(gray, "mirror_symmetry") == measured(two_levels, "mirror_symmetry")
 
 
 @under_each_isa
@@ -190,10 +196,13 @@ def test_cnn(isa, size):
 
 
 def test_cnn_patches_follow_the_rounding_of_their_borders():
-    rgb, grids = photo(512, 512), [1, 11, 13, 23, 47, 125, 126]
-    response = cnn.responses(cnn.prepared(rgb)[::-1, ::-1], *RANDOM_WEIGHTS)
-    for grid, patches in zip(grids, pooled_maps(rgb, RANDOM_WEIGHTS, [(3, g) for g in grids]), strict=True):
-        np.testing.assert_allclose(patches, cnn.pooled(response, grid), atol=1e-3)
+    rgb = photo(512, 512)
+    response = cnn.responses(cnn.prepared(rgb), *RANDOM_WEIGHTS)
+    for grid in 1, 11, 13, 23, 47, 125, 126:
+        patches = cnn.pooled(response, grid)
+        expected = (patches / patches.sum(axis=1, keepdims=True)).var()
+        values = measured(rgb, "cnn_sparseness", cnn_sparseness_grid=grid)
+        assert values["cnn_sparseness"] == pytest.approx(expected, rel=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -206,8 +215,7 @@ def test_cnn_patches_follow_the_rounding_of_their_borders():
         lambda plane, sums: _core.color.paint(plane[:, :3].copy(), sums.astype(np.uint32), *[plane] * 3),
         lambda plane, sums: _core.color.lightness(plane[..., None], plane),
         lambda plane, sums: _core.balance.histogram(plane, sums),
-        lambda plane, sums: _core.balance.otsu(sums),
-        lambda plane, sums: _core.balance.measure(plane[:0], True, True, 0, 0, True),
+        lambda plane, sums: _core.balance.measure(plane, sums, True),
         lambda plane, sums: _core.boxes.dimension(plane[:0], True),
         lambda plane, sums: _core.edges.measure(plane[:0], True),
         lambda plane, sums: _core.rings.of_spectrum(np.zeros((4, 8)), False, np.zeros(2)),
@@ -215,10 +223,9 @@ def test_cnn_patches_follow_the_rounding_of_their_borders():
         lambda plane, sums: _core.rings.of_plane(plane, 0, False, np.zeros(6)),
         lambda plane, sums: _core.rings.binned_slope(np.ones(4), np.array([1, 3, 5]), 1),
         lambda plane, sums: _core.gradients.measure(np.stack([plane] * 3), plane, 4, np.ones(2)),
-        lambda plane, sums: _core.alexnet.statistic("symmetry", np.zeros((4, 96), np.float32)),
-        lambda plane, sums: pooled_maps(np.dstack([plane] * 3), RANDOM_WEIGHTS, [(4, 1)]),
+        lambda plane, sums: _core.alexnet.measure(np.dstack([plane] * 3), *RANDOM_WEIGHTS, 127, 1),
     ],
 )
 def test_kernels_refuse_arrays_of_the_wrong_shape(call):
-    with pytest.raises(ValueError, match=r"must|needs|empty|length|pooling"):
+    with pytest.raises(ValueError, match=r"must|needs|empty"):
         call(np.zeros((8, 8), np.uint8), np.zeros(8, np.int64))

@@ -6,10 +6,13 @@ axis, and only like parts respond to each other. Four sums of 6 × 6 × 3 produc
 responses, where filtering each mirror image would take four of 11 × 11 × 3.
 """
 
+from libc.math cimport exp, fabs, floor
 from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport calloc, free
 
-from mscfast._core.feature_maps cimport FILTERS, MOST_PATCHES, similarity, sparseness, symmetry, variability
+from mscfast._core.feature_maps cimport (
+    FILTERS, SIMILARITY_GRID, similarity, sparseness, symmetry, variability,
+)
 from mscfast._core.lanes cimport (
     CACHE_LINE, LANES, lanes, lanes_fill, lanes_from_bytes, lanes_load, lanes_madd, lanes_max, lanes_store,
     on_cache_line,
@@ -25,10 +28,20 @@ cdef enum:
     PADDED = 144  # PLACES, spaced so that the terms spread over the cache's sets
     TILE = 6  # places whose sums stay in registers
     CHAINS = 8  # sums of a resize that proceed together, so that none waits on its last step
+    SYMMETRY_GRID = 17
+
+cdef enum:  # the pooled maps: first the picture's and its mirror images', on the grid of the symmetries
+    MIRRORS = 4
+    PARTS = MIRRORS
+    WHOLE, SPARSE, VARIABLE, POOLINGS
+
+cdef struct Pooling:
+    int mirror, grid
+    float* maxima  # [grid][grid][FILTERS]
 
 cdef struct Taps:  # for each of SIDE samples, the pixels that it blends and their weights
-    const int32_t* source
-    const float* weight
+    int32_t* source
+    float* weight
     Py_ssize_t count
 
 cdef struct Work:
@@ -61,6 +74,29 @@ cdef void split_filters(const float* weights, Work* work) noexcept nogil:
             for pair in range(FILTERS // (2 * LANES)):
                 for k in range(2 * LANES):
                     work.filters[part][(pair * TERMS + term) * 2 * LANES + k] = total[pair * 2 * LANES + k]
+
+
+cdef Taps make_taps(Py_ssize_t size) noexcept nogil:
+    """Allocate the taps of a Gaussian blur and then linear interpolation, mirrored about the edge pixels."""
+    cdef double scale = size / <double>SIDE, sigma = max((scale - 1) / 2, 0.0), total = 0, centre, share
+    cdef Py_ssize_t radius = <Py_ssize_t>(4 * sigma + 0.5), count = 2 * radius + 2, i, k, pixel
+    cdef Py_ssize_t period = max(2 * size - 2, 1)
+    cdef Taps taps = Taps(<int32_t*>calloc(2 * SIDE * count + 2 * count + 2, sizeof(float)), NULL, count)
+    if not taps.source:
+        return taps
+    taps.weight = <float*>(taps.source + SIDE * count)
+    cdef double* blur = <double*>(taps.weight + SIDE * count)  # with a zero at each end
+    for k in range(-radius, radius + 1):
+        blur[1 + radius + k] = exp(-0.5 * (k / sigma) * (k / sigma)) if k else 1
+        total += blur[1 + radius + k]
+    for i in range(SIDE):
+        centre = (i + 0.5) * scale - 0.5
+        share = centre - floor(centre)
+        for k in range(count):
+            pixel = <Py_ssize_t>fabs(floor(centre) - radius + k) % period
+            taps.source[i * count + k] = <int32_t>min(pixel, period - pixel)
+            taps.weight[i * count + k] = <float>(((1 - share) * blur[k + 1] + share * blur[k]) / total)
+    return taps
 
 
 cdef void blend_down(
@@ -207,87 +243,79 @@ cdef void pool(const Work* work, int row, int mirror, int grid, float* maxima) n
                 lanes_store(patch + k * LANES, top[k])
 
 
-cdef Taps checked_taps(const int32_t[:, ::1] source, const float[:, ::1] weight, Py_ssize_t size) except *:
-    cdef Py_ssize_t count = source.shape[1], i
-    cdef bint outside = False
-    if source.shape[0] != SIDE or weight.shape[0] != SIDE or weight.shape[1] != count or count < 1:
-        raise ValueError("taps must be 512 rows of sources and as many weights")
-    cdef Taps taps = Taps(&source[0, 0], &weight[0, 0], count)
-    for i in range(SIDE * count):
-        outside |= <size_t>taps.source[i] >= <size_t>size
-    if outside:
-        raise ValueError("a tap lies outside the picture")
-    return taps
-
-
-def pooled_responses(
-    const uint8_t[:, :, ::1] rgb,
-    const int32_t[:, ::1] row_sources, const float[:, ::1] row_weights,
-    const int32_t[:, ::1] column_sources, const float[:, ::1] column_weights,
-    const float[:, :, :, ::1] weights, const float[::1] bias,
-    const int32_t[:, ::1] poolings, float[:, ::1] maxima,
-):
-    """Resize ``rgb`` by the given taps, filter it, and raise ``maxima`` to each patch's largest responses.
-
-    A row of ``poolings`` is a mirror (0 none, 1 left-right, 2 up-down, 3 both) and a grid size g. It takes
-    the next g² rows of ``maxima``, which has a column for each filter.
-    """
-    cdef Taps down = checked_taps(row_sources, row_weights, rgb.shape[0])
-    cdef Taps across = checked_taps(column_sources, column_weights, rgb.shape[1])
-    cdef Py_ssize_t patches = 0, i
-    cdef int y, top
-    if rgb.shape[2] != 3 or poolings.shape[1] != 2 or bias.shape[0] != FILTERS:
-        raise ValueError("rgb needs 3 channels, poolings 2 columns and bias 96 values")
-    if (weights.shape[0], weights.shape[1], weights.shape[2], weights.shape[3]) != (11, 11, 3, FILTERS):
-        raise ValueError("weights must be 11 × 11 × 3 × 96")
-    for i in range(poolings.shape[0]):
-        if not (0 <= poolings[i, 0] < 4 and 1 <= poolings[i, 1] <= PLACES):
-            raise ValueError("a pooling is a mirror from 0 to 3 and a grid from 1 to 126")
-        patches += poolings[i, 1] * poolings[i, 1]
-    if maxima.shape[0] != patches or maxima.shape[1] != FILTERS:
-        raise ValueError("maxima needs a row of 96 for each patch")
-    cdef size_t row_bytes = (3 * rgb.shape[1] + LANES) * sizeof(float)
-    cdef void* memory = calloc(CACHE_LINE + sizeof(Work) + row_bytes, 1)
-    if not memory:
-        raise MemoryError
-    cdef Work* work = <Work*>on_cache_line(memory)
-    with nogil:
-        split_filters(&weights[0, 0, 0, 0], work)
+cdef int pool_picture(
+    const uint8_t* rgb, Py_ssize_t height, Py_ssize_t width, const float* weights, const float* bias,
+    const Pooling* poolings,
+) noexcept nogil:
+    """Raise each pooling's maxima to its patches' largest responses. Return 0, or -1 without memory."""
+    cdef void* memory = calloc(CACHE_LINE + sizeof(Work) + (3 * width + LANES) * sizeof(float), 1)
+    cdef Taps down = make_taps(height), across = make_taps(width)
+    cdef int status = 0 if memory and down.source and across.source else -1, y, top, i
+    cdef Work* work
+    if status == 0:
+        work = <Work*>on_cache_line(memory)
+        split_filters(weights, work)
         for y in range(SIDE):
-            blend_down(&rgb[0, 0, 0], 3 * rgb.shape[1], &down, y, <float*>(work + 1))
+            blend_down(rgb, 3 * width, &down, y, <float*>(work + 1))
             blend_across(<float*>(work + 1), &across, y, work)
             top = y + 1 - WINDOW
             if top >= 0 and top % STRIDE == 0:
                 split_windows(work, top)
-                respond(work, &bias[0])
-                patches = 0
-                for i in range(poolings.shape[0]):
-                    pool(work, top // STRIDE, poolings[i, 0], poolings[i, 1], &maxima[patches, 0])
-                    patches += poolings[i, 1] * poolings[i, 1]
+                respond(work, bias)
+                for i in range(POOLINGS):
+                    pool(work, top // STRIDE, poolings[i].mirror, poolings[i].grid, poolings[i].maxima)
     free(memory)
+    free(down.source)
+    free(across.source)
+    return status
 
 
-def statistic(str kind, const float[:, ::1] first, const float[:, ::1] second=None):
-    """Return the "sparseness" or "variability" of a pooled map, or the "symmetry" or "similarity" of two.
+cdef int summarise(
+    const uint8_t* rgb, Py_ssize_t height, Py_ssize_t width, const float* weights, const float* bias,
+    int sparseness_grid, int variability_grid, double* values,
+) noexcept nogil:
+    cdef Pooling maps[POOLINGS]
+    cdef Py_ssize_t patches = 0
+    cdef int i
+    for i in range(POOLINGS):
+        maps[i] = Pooling(i if i < MIRRORS else 0, SYMMETRY_GRID, NULL)
+    maps[PARTS].grid, maps[WHOLE].grid = SIMILARITY_GRID, 1
+    maps[SPARSE].grid, maps[VARIABLE].grid = sparseness_grid, variability_grid
+    for i in range(POOLINGS):
+        patches += maps[i].grid * maps[i].grid
+    maps[0].maxima = <float*>calloc(patches * FILTERS, sizeof(float))
+    if not maps[0].maxima:
+        return -1
+    for i in range(1, POOLINGS):
+        maps[i].maxima = maps[i - 1].maxima + maps[i - 1].grid * maps[i - 1].grid * FILTERS
+    cdef int status = pool_picture(rgb, height, width, weights, bias, maps)
+    for i in range(1, MIRRORS):
+        values[i - 1] = symmetry(maps[0].maxima, maps[i].maxima, SYMMETRY_GRID * SYMMETRY_GRID)
+    values[3] = similarity(maps[PARTS].maxima, maps[WHOLE].maxima)
+    values[4] = sparseness(maps[SPARSE].maxima, sparseness_grid * sparseness_grid)
+    values[5] = variability(maps[VARIABLE].maxima, variability_grid * variability_grid)
+    free(maps[0].maxima)
+    return status
 
-    The second map is the mirror image's, or the whole picture's. NaN means that no filter responds.
-    """
-    cdef Py_ssize_t patches = first.shape[0]
-    cdef int index = ("sparseness", "variability", "symmetry", "similarity").index(kind)
-    cdef double value
-    if first.shape[1] != FILTERS or patches < 1 or (index == 3 and patches > MOST_PATCHES):
-        raise ValueError("a map needs a row of 96 for each patch, of which a similarity takes at most 64")
-    if index >= 2 and (
-        second is None or second.shape[1] != FILTERS or second.shape[0] != (patches if index == 2 else 1)
-    ):
-        raise ValueError("the second map needs a row of 96 for each patch, or one for the whole picture")
+
+def measure(
+    const uint8_t[:, :, ::1] rgb, const float[:, :, :, ::1] weights, const float[::1] bias,
+    int sparseness_grid, int variability_grid,
+):
+    """Return the three symmetries, self-similarity, sparseness and variability. NaN: no filter responds."""
+    cdef double values[6]
+    cdef int status
+    if min(rgb.shape[0], rgb.shape[1]) < 1 or rgb.shape[2] != 3 or bias.shape[0] != FILTERS:
+        raise ValueError("rgb needs pixels of 3 channels, and bias 96 values")
+    if (weights.shape[0], weights.shape[1], weights.shape[2], weights.shape[3]) != (11, 11, 3, FILTERS):
+        raise ValueError("weights must be 11 × 11 × 3 × 96")
+    if not (1 <= sparseness_grid <= PLACES and 1 <= variability_grid <= PLACES):
+        raise ValueError("a grid must be from 1 to 126")
     with nogil:
-        if index == 0:
-            value = sparseness(&first[0, 0], patches)
-        elif index == 1:
-            value = variability(&first[0, 0], patches)
-        elif index == 2:
-            value = symmetry(&first[0, 0], &second[0, 0], patches)
-        else:
-            value = similarity(&first[0, 0], &second[0, 0], patches)
-    return value
+        status = summarise(
+            &rgb[0, 0, 0], rgb.shape[0], rgb.shape[1], &weights[0, 0, 0, 0], &bias[0],
+            sparseness_grid, variability_grid, values,
+        )
+    if status:
+        raise MemoryError
+    return values

@@ -1,6 +1,6 @@
 """Balance, the centre of mass, homogeneity and mirror symmetry, from sums along a grey plane's lines.
 
-Ink is the grey level, or 255 minus it where ``inverted``.
+Ink is darkness on a mostly light picture, and lightness on a mostly dark one: the grey level ^ ``flip``.
 """
 
 from libc.math cimport NAN, fabs, log2, rint, sqrt
@@ -52,29 +52,27 @@ cdef inline int64_t total_of(const int64_t* sums, Py_ssize_t start, Py_ssize_t s
     return total
 
 
-def otsu(const int64_t[:] counts):
-    """Return Otsu's threshold of 256 counts. Class sizes are single precision, as in scikit-image."""
+cdef uint8_t otsu(const int64_t* counts, uint8_t flip) noexcept nogil:
+    """Return Otsu's threshold of the levels ^ ``flip``. Class sizes are floats, as in scikit-image."""
     cdef float above[256]
     cdef double mean_above[256]
     cdef float size = 0
     cdef double mass = 0, gap, between, best = -1
     cdef int threshold = 0, level
-    if counts.shape[0] != 256:
-        raise ValueError("there must be 256 counts")
     for level in range(255, -1, -1):
         above[level], mean_above[level] = size, mass / size if size else 0
-        size += <float>counts[level]
-        mass += <double><float>counts[level] * level
+        size += <float>counts[level ^ flip]
+        mass += <double><float>counts[level ^ flip] * level
     size = mass = 0
     for level in range(256):
-        if counts[level]:
-            size += <float>counts[level]
-            mass += <double><float>counts[level] * level
+        if counts[level ^ flip]:
+            size += <float>counts[level ^ flip]
+            mass += <double><float>counts[level ^ flip] * level
             gap = mass / size - mean_above[level]
             between = (size * above[level]) * (gap * gap)
             if between > best:
                 threshold, best = level, between
-    return threshold
+    return <uint8_t>threshold
 
 
 cdef inline void add_bytes(const uint8_t* values, Py_ssize_t count, uint16_t* sums) noexcept nogil:
@@ -226,41 +224,42 @@ cdef double mirror_symmetry(const uint8_t* gray, uint8_t dark, const Sums* sums)
     return 100 * scores / 4
 
 
-def measure(
-    const uint8_t[:, ::1] gray, bint inverted, bint centre_inverted, uint8_t dark, uint8_t faint,
-    bint symmetry,
-):
+def measure(const uint8_t[:, ::1] gray, const int64_t[::1] counts, bint symmetry):
     """Return balance, the centre's x and y, homogeneity and, with ``symmetry``, mirror symmetry; or NaN.
 
-    ``dark`` is Otsu's threshold of the grey levels, and ``faint`` that of the ink.
+    ``counts`` is the plane's `histogram`.
     """
     cdef Py_ssize_t height = gray.shape[0], width = gray.shape[1], lines = height + width, y
     cdef double values[5]
     cdef Sums sums
     cdef int kind
-    if height < 1 or width < 1:
-        raise ValueError("the plane is empty")
+    if height < 1 or width < 1 or counts.shape[0] != 256:
+        raise ValueError("the plane must not be empty, and needs 256 counts")
+    cdef int64_t excess = total_of(&counts[0], 0, 128) - total_of(&counts[0], 128, 256)  # of dark pixels
+    cdef uint8_t flip = 255 if excess <= counts[127] else 0, dark, faint
+    cdef bint opposite = 0 < excess <= counts[127]  # for the centre alone, level 127 does not count as light
     cdef int64_t* totals = <int64_t*>calloc(lines, KINDS * (sizeof(int64_t) + sizeof(uint16_t)))
     if not totals:
         raise MemoryError
     cdef uint16_t* recent = <uint16_t*>(totals + KINDS * lines)
     cdef uint8_t* line = <uint8_t*>(recent + INK_BY_ROW * lines)
     with nogil:
+        dark, faint = otsu(&counts[0], 0), otsu(&counts[0], flip)
         sums.height, sums.width = height, width
         for kind in range(KINDS):
             sums.of[kind] = totals + kind * lines
         for kind in range(INK_BY_ROW):
             sums.recent[kind] = recent + kind * lines
         for y in range(height):
-            add_row(&gray[0, 0], y, 255 * inverted, dark, faint, line, &sums)
+            add_row(&gray[0, 0], y, flip, dark, faint, line, &sums)
             if y % BAND == BAND - 1 or y == height - 1:
                 end_band(&sums, y - y % BAND)
         values[0] = balance(&sums)
-        values[1] = centre_offset(sums.of[INK_BY_COLUMN], width, height, centre_inverted != inverted)
-        values[2] = centre_offset(sums.of[INK_BY_ROW], height, width, centre_inverted != inverted)
+        values[1] = centre_offset(sums.of[INK_BY_COLUMN], width, height, opposite)
+        values[2] = centre_offset(sums.of[INK_BY_ROW], height, width, opposite)
         values[3] = 50 / log2(STRIPS) * (
             strip_entropy(sums.of[INKED_BY_ROW], height) + strip_entropy(sums.of[INKED_BY_COLUMN], width)
         )
         values[4] = mirror_symmetry(&gray[0, 0], dark, &sums) if symmetry else NAN
-    free(totals)
+        free(totals)
     return values

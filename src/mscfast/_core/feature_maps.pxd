@@ -11,7 +11,8 @@ from mscfast._core.summaries cimport median, variance
 
 cdef enum:
     FILTERS = 96
-    MOST_PATCHES = 64  # of a map that is compared with the whole picture's
+    SIMILARITY_GRID = 8
+    COMPARED = SIMILARITY_GRID * SIMILARITY_GRID  # patches
 
 
 cdef inline double over_filters(const double* values) noexcept nogil:
@@ -85,17 +86,17 @@ cdef inline double symmetry(const float* first, const float* second, Py_ssize_t 
     return over_filters(smaller) / over_filters(larger)
 
 
-cdef inline double similarity(const float* patches, const float* whole, Py_ssize_t count) noexcept nogil:
+cdef inline double similarity(const float* patches, const float* whole) noexcept nogil:
     """Return the median over patches of the overlap of their shares with the whole picture's."""
     cdef double of_whole[FILTERS]
     cdef double shares[FILTERS]
-    cdef double overlaps[MOST_PATCHES]
+    cdef double overlaps[COMPARED]
     cdef Py_ssize_t patch, k
     fill_shares(whole, of_whole)
-    for patch in range(count):
+    for patch in range(COMPARED):
         if not fill_shares(patches + patch * FILTERS, shares):
             return NAN
         for k in range(FILTERS):
             shares[k] = min(shares[k], of_whole[k])
         overlaps[patch] = over_filters(shares)
-    return median(overlaps, count)
+    return median(overlaps, COMPARED)

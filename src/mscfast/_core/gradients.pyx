@@ -168,5 +168,5 @@ def measure(
             &planes[0, 0, 0], height, width, &bin_of[0, 0], &pyramid, sums, <int16_t*>(sums + before_gradient)
         )
         values = summarise(&pyramid, &weights[0], sums)
-    free(sums)
+        free(sums)
     return values

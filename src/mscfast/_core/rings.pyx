@@ -82,7 +82,7 @@ def of_spectrum(const floating[:, ::1] spectrum, bint amplitude, double[::1] out
                     weights[0] = x > 0
                     add_cells(values, weights, count, x + 1, v + 1, rings, beyond)
         write_means(rings, beyond, &out[0])
-    free(rings)
+        free(rings)
 
 
 cdef void add_line(
@@ -156,7 +156,7 @@ def of_plane(const uint8_t[:, :] plane, uint8_t fill, bint amplitude, double[::1
                 (<float*>line)[0] += <float>fill * side * side
             add_line(line, side, place_of, band * LANES, amplitude, rings, beyond)
         write_means(rings, beyond, &out[0])
-    free(memory)
+        free(memory)
 
 
 def binned_slope(const double[::1] power, const int64_t[::1] edges, Py_ssize_t low):

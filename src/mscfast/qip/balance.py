@@ -1,7 +1,4 @@
-"""Balance, the centre of mass, mirror symmetry and homogeneity.
-
-They weigh ink: darkness on a mostly light picture, and lightness on a mostly dark one.
-"""
+"""Balance, the centre of mass, mirror symmetry and homogeneity."""
 
 import math
 
@@ -11,18 +8,8 @@ from mscfast.qip.planes import Planes, Values, defined
 
 def compute(planes: Planes) -> Values:
     """Return the family's columns."""
-    histogram = planes.histogram
-    counts = histogram.tolist()
-    dark, light = sum(counts[:128]), sum(counts[128:])
-    inverted = dark <= light + counts[127]
-    balance, x, y, homogeneity, symmetry = _core.balance.measure(
-        planes.gray,
-        inverted,
-        dark <= light,
-        _core.balance.otsu(histogram),
-        _core.balance.otsu(histogram[::-1] if inverted else histogram),
-        planes.wants("mirror_symmetry"),
-    )
+    found = _core.balance.measure(planes.gray, planes.histogram, planes.wants("mirror_symmetry"))
+    balance, x, y, homogeneity, symmetry = found
     no_ink = "the picture is all black or all white"
     too_small = min(planes.height, planes.width) < 10
     return {

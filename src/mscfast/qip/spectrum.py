@@ -48,6 +48,6 @@ def radial_means(
             _core.rings.of_spectrum(spectrum, amplitude, means)
             means *= float(side) ** (2 if amplitude else 4)
         rings = means[first:]
-        if rings.min() ** (2 if amplitude else 1) > floor * plane.size:
+        if rings[rings.argmin()] ** (2 if amplitude else 1) > floor * plane.size:
             return rings
     return None

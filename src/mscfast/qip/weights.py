@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mscfast.common.errors import InputError
+from mscfast.common.outputs import check_writable
 from mscfast.qip.registry import FAMILIES, Metrics, select
 
 VARIABLE = "MSCFAST_ALEXNET_CONV1"
@@ -62,6 +63,10 @@ def _download(url: str, folder: Path) -> str | None:
     """Try once in this process, and return what went wrong, if anything."""
     import pooch
 
+    try:
+        check_writable(folder / FILE_NAME)
+    except InputError as error:
+        return f"the download has no place: {str(error).rstrip('.')}"
     try:
         downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
         pooch.retrieve(url, f"sha256:{SHA256}", FILE_NAME, folder, downloader=downloader)
