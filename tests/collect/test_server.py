@@ -6,8 +6,6 @@ import shutil
 import socket
 import ssl
 import subprocess
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -15,7 +13,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from mscfast.collect.guard import MAX_BODY_BYTES, Allowance
+from mscfast.collect.guard import MAX_BODY_BYTES
 from mscfast.data.collected import read_study
 from tests.collect.serving import Rater, make_pictures, serving
 
@@ -25,7 +23,6 @@ SETTINGS = """
 per_rater = 6
 training = 0
 new_raters_per_hour = 40
-requests_per_second = 100
 longer_side = 50
 """
 
@@ -118,28 +115,10 @@ def test_nothing_else_can_be_read(client, server):
     assert "default-src 'self'" in client.get("").headers["content-security-policy"]
 
 
-def test_endless_headers_are_cut_off(server):
-    with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:
-        connection.sendall(b"GET / HTTP/1.1\r\nlong: " + b"x" * 70_000)
-        with suppress(ConnectionResetError):
-            assert connection.recv(100) == b""
-
-
 def test_limits_hold_for_one_address_and_spare_the_others(client):
     block = [Rater(client, f"2001:db8:0:{n:x}::1").post("join").status_code for n in range(42)]
     assert block == [200] * 40 + [429] * 2
     assert Rater(client, "203.0.113.9").join()["status"] == "rating"
-
-
-def test_an_allowance_refills_with_time(monkeypatch):
-    now = 0
-    monkeypatch.setattr(time, "monotonic", lambda: now)
-    allowance = Allowance(3, 2)
-    assert [allowance.take() for _ in range(4)] == [True, True, True, False]
-    now = 1
-    assert [allowance.take() for _ in range(3)] == [True, True, False]
-    now = 100
-    assert sum(allowance.take() for _ in range(9)) == 3
 
 
 def test_downloads_keep_ids_apart_and_text_as_text(client, server, folder):

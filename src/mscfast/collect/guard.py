@@ -20,6 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from mscfast.collect.procedure import Procedure
+from mscfast.common.options import spelled
 
 MAX_BODY_BYTES = 8 * 1024
 MAX_REQUEST_BYTES = 64 * 1024
@@ -112,7 +113,9 @@ class Guard:
         if not visitor.requests.take():
             return PlainTextResponse("Too many requests from this address.", 429, {"retry-after": "1"})
         if not self._knows_host(headers.get("host", "")):
-            return PlainTextResponse("The study is not served under this name. See its public address.", 403)
+            return PlainTextResponse(
+                f"To serve the study under this name, give {spelled('public_address')}.", 403
+            )
         if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
             return PlainTextResponse(
                 f"A request must state its size, of at most {MAX_BODY_BYTES} bytes.", 413

@@ -176,6 +176,8 @@ def open_study(
         raise InputError(f"There are several manifests: {listing(manifests)}. Give {spelled('manifest')}.")
     manifest = next(iter(manifests), None)
     notes = [found.passed_over_sentence()] if found.skipped else []
+    if manifest:
+        notes.append(f"Scenes and categories are from {manifest}.")
     with open_database(folder) as database:
         procedure = read_procedure(file) if file.exists() else stored_procedure(database)
         if procedure is None:
