@@ -14,6 +14,7 @@ from mscfast.collect.database import transaction
 from mscfast.collect.study import open_study
 from mscfast.data import read_study
 from tests.collect.load import rate_through_kills, stored_answers
+from tests.collect.serving import make_pictures
 from tests.collect.simulated import Bench, crowd, stimuli
 
 SCENES = 5213  # of two versions each
@@ -41,7 +42,7 @@ def fill(pictures, folder):
     return pd.Series(scores, names)
 
 
-def main(folder):
+def recover(folder):
     pictures = write_set(folder / "set")
     planted, table = fill(pictures, folder / "study"), read_study(folder / "study")
     finished, by_picture = table.groupby("rater")["finished"].first(), table.groupby("image")["rating"]
@@ -50,7 +51,9 @@ def main(folder):
     print("second versions of a scene:", table.duplicated(["rater", "scene"]).sum())
     print(f"mean rating and planted score: r = {by_picture.mean().corr(planted):.4f}", flush=True)
 
-    load = rate_through_kills(pictures, folder / "killed", kills=20, raters=200)
+
+def kill(folder):
+    load = rate_through_kills(make_pictures(folder / "few", 25), folder / "killed", kills=20, raters=200)
     stored = stored_answers(folder / "killed")
     print(f"20 kills: {len(load.acknowledged):,} answers acknowledged; replies: {dict(load.statuses)}")
     print(
@@ -62,4 +65,5 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    recover(Path(sys.argv[1]))
+    kill(Path(sys.argv[1]))

@@ -17,6 +17,7 @@ from mscfast.data.collected import study_snapshot
 from tests.collect.serving import serving
 from tests.collect.simulated import SCREEN
 
+PATIENCE_SECONDS = 120
 _LENGTH = re.compile(rb"content-length: (\d+)")
 
 
@@ -44,10 +45,9 @@ class Load:
         """Rate until the coroutine ``director`` ends. Then every rater completes the request at hand."""
         people = [asyncio.create_task(self._rate(_Connection(self, n))) for n in range(self.raters)]
         try:
-            async with asyncio.timeout(240):
-                await director
-                self.stop = True
-                await asyncio.gather(*people)
+            await director
+            self.stop = True
+            await asyncio.wait_for(asyncio.gather(*people), PATIENCE_SECONDS)
         finally:
             for person in people:
                 person.cancel()
@@ -114,8 +114,9 @@ class _Connection:
 
 
 async def until(condition):
-    while not condition():
-        await asyncio.sleep(0.005)
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        while not condition():
+            await asyncio.sleep(0.005)
 
 
 async def more_answers(load, count):
