@@ -6,7 +6,7 @@ import socket
 import pytest
 from PIL import Image
 
-from mscfast import InputError
+from mscfast import InputError, load_image
 from mscfast.collect.database import transaction
 from mscfast.collect.procedure import Procedure, preset_values
 from mscfast.collect.procedure_file import read_procedure, write_procedure
@@ -153,6 +153,12 @@ def test_an_unreadable_picture_is_left_out_at_every_start(lab):
         study = lab.start(answer=True)
         assert len(study.copies) == 4
         assert any("bad.jpg" in note for note in study.notes)
+
+
+def test_a_png_copy_has_the_very_pixels(lab):
+    Image.effect_noise((60, 40), 50).convert("RGB").save(lab.pictures / "0.png")
+    with open_study([lab.pictures], lab.folder, given={"picture_format": "png"}) as study:
+        assert (load_image(study.copies[0]) == load_image(lab.pictures / "0.png")).all()
 
 
 def test_copies_that_cannot_be_written_stop_the_start(lab):

@@ -15,7 +15,7 @@ from mscfast.common.keeping import add_file
 from mscfast.common.runner import Progress
 from mscfast.data import picture_labels
 from mscfast.images import Source
-from mscfast.images.encoding import FORMATS, encode
+from mscfast.images.encoding import encode
 from mscfast.images.originals import Original, for_each_original
 from mscfast.images.prepare import resize
 
@@ -79,7 +79,7 @@ def prepare_copies(
             if max(rgb.shape[:2]) > procedure.longer_side:
                 rgb = resize(rgb, longer_side=procedure.longer_side)
             try:
-                add_file(encode(rgb, FORMATS[path.suffix])[0], path)
+                add_file(encode(rgb, path)[0], path)
             except InputError as error:  # a full disk is no reason to leave a picture out of the study
                 write_faults.append(error)
         digests[original.source.name] = digest
