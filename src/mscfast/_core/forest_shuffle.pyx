@@ -1,4 +1,4 @@
-"""The errors of a forest when groups of columns are shuffled, for up to 64 groups and 64 shuffles at once.
+"""What a forest predicts when groups of columns are shuffled or redrawn: 64 groups and 64 copies at once.
 
 A shuffled copy of a row follows the row's own path down a tree until the first split on a shuffled column.
 From there one walk stands for all the copies that go the same way, and forks where they part. The walks of
@@ -8,7 +8,7 @@ many trees advance in turn, one step each and without a branch, so that the proc
 import numpy as np
 
 from libc.math cimport INFINITY, fabs
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from mscfast._core.forest_nodes cimport Node, count_bits
@@ -189,6 +189,30 @@ cdef double[::1] on_cache_line(Py_ssize_t count):
     return block[(-<size_t>&block[0] & 63) // sizeof(double):]
 
 
+cdef class Workspace:
+    """A walker with the memory that it points into. Bit g of a column's `membership` puts it in group g."""
+
+    cdef Walker walker
+    cdef uint64_t[::1] groups_of
+    cdef uint64_t[:, ::1] lists
+    cdef uint32_t[::1] tree
+    cdef double[::1] own, donated, changes
+
+    def __init__(self, const Node[::1] nodes, const uint64_t[::1] membership, Py_ssize_t count):
+        cdef Py_ssize_t columns = membership.shape[0]
+        self.groups_of = np.empty(columns + 1, np.uint64)
+        self.lists = np.empty((3, MOST_WALKS), np.uint64)
+        self.tree = np.empty(MOST_WALKS, np.uint32)
+        self.own = np.empty(columns + 1)
+        self.donated, self.changes = on_cache_line(columns * WORD), on_cache_line(count * WORD)
+        self.groups_of[:columns] = membership
+        self.groups_of[columns], self.own[columns] = ~0ULL, -INFINITY
+        self.walker.nodes, self.walker.groups_of = &nodes[0], &self.groups_of[0]
+        self.walker.own, self.walker.donated = &self.own[0], &self.donated[0]
+        self.walker.moving, self.walker.halted = &self.lists[0, 0], &self.lists[1, 0]
+        self.walker.copies, self.walker.tree = &self.lists[2, 0], &self.tree[0]
+
+
 def shuffled_losses(
     const Node[::1] nodes, const Py_ssize_t[::1] roots, const float[:, ::1] values, const double[::1] y,
     const uint64_t[::1] membership, Py_ssize_t count, const uint32_t[:, ::1] shuffles, bint squared,
@@ -196,36 +220,73 @@ def shuffled_losses(
 ):
     """Return, for each group and shuffle, how much the summed error of rows `start..stop` rises.
 
-    Bit g of a column's `membership` puts it in group g of `count`. In shuffle s, row i takes a group's
-    columns from row `shuffles[s, i]`.
+    There are `count` groups. In shuffle s, row i takes a group's columns from row `shuffles[s, i]`.
     """
     cdef Py_ssize_t columns = values.shape[1], copies = shuffles.shape[0], trees = roots.shape[0]
     cdef Py_ssize_t row, g, c, j
-    cdef uint64_t[::1] groups_of = np.empty(columns + 1, np.uint64)
-    cdef uint64_t[:, ::1] lists = np.empty((3, MOST_WALKS), np.uint64)
-    cdef uint32_t[::1] tree = np.empty(MOST_WALKS, np.uint32)
-    cdef double[::1] own = np.empty(columns + 1)
-    cdef double[::1] donated = on_cache_line(columns * WORD), changes = on_cache_line(count * WORD)
+    cdef Workspace space = Workspace(nodes, membership, count)
+    cdef double* donated = &space.donated[0]
+    cdef double* changes = &space.changes[0]
     cdef double[:, ::1] rises = np.zeros((count, copies))
     cdef double residual, error
-    cdef Walker walker
-    groups_of[:columns] = membership
-    groups_of[columns], own[columns] = ~0ULL, -INFINITY
-    walker.nodes, walker.groups_of = &nodes[0], &groups_of[0]
-    walker.own, walker.donated = &own[0], &donated[0]
-    walker.moving, walker.halted = &lists[0, 0], &lists[1, 0]
-    walker.copies, walker.tree = &lists[2, 0], &tree[0]
     with nogil:
         for row in range(start, stop):
             for j in range(columns):
-                own[j] = values[row, j]
-                if groups_of[j]:
+                space.own[j] = values[row, j]
+                if membership[j]:
                     for c in range(WORD):
                         donated[j * WORD + c] = values[shuffles[min(c, copies - 1), row], j]
-            memset(&changes[0], 0, count * WORD * sizeof(double))
-            residual = sum_changes(&walker, &roots[0], trees, &changes[0]) / trees - y[row]
+            memset(changes, 0, count * WORD * sizeof(double))
+            residual = sum_changes(&space.walker, &roots[0], trees, changes) / trees - y[row]
             for g in range(count):
                 for c in range(copies):
                     error = fabs(residual + changes[g * WORD + c] / trees)
                     rises[g, c] += (error - fabs(residual)) * (error + fabs(residual) if squared else 1.0)
     return np.asarray(rises)
+
+
+cdef inline double sum_first(const double* values, Py_ssize_t count) noexcept nogil:
+    """Add the first `count` of WORD values, in eight running sums so that the loop is vectorised."""
+    cdef double sums[8]
+    cdef Py_ssize_t k, c
+    for k in range(8):
+        sums[k] = 0
+    for c in range(0, WORD, 8):
+        for k in range(8):
+            sums[k] += values[c + k] * (c + k < count)
+    return ((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7]))
+
+
+def redrawn_changes(
+    const Node[::1] nodes, const Py_ssize_t[::1] roots, const float[:, ::1] values,
+    const Py_ssize_t[::1] rows, const uint64_t[::1] membership, const float[:, ::1] expected,
+    const uint32_t[:, :] pool_of, const float[:, :, ::1] pools, const uint8_t[:, ::1] pool_sizes,
+    float[:, :] means,
+):
+    """Set `means[i, g]` to the mean change in the prediction for `rows[i]` when group g is redrawn.
+
+    Copy c of a row has `expected[row, j] + pools[j, pool, c]` in each column j of the group, where `pool` is
+    `pool_of[row, g]`, and there are `pool_sizes[g, pool]` copies. No column is in two groups.
+    """
+    cdef Py_ssize_t columns = values.shape[1], count = means.shape[1], trees = roots.shape[0]
+    cdef Py_ssize_t row, size, i, g, c, j
+    cdef Workspace space = Workspace(nodes, membership, count)
+    cdef double* donated = &space.donated[0]
+    cdef double* changes = &space.changes[0]
+    cdef const float* pool
+    cdef float centre
+    with nogil:
+        for i in range(rows.shape[0]):
+            row = rows[i]
+            for j in range(columns):
+                space.own[j] = values[row, j]
+                if membership[j]:
+                    pool = &pools[j, pool_of[row, count_bits(membership[j] - 1)], 0]
+                    centre = expected[row, j]
+                    for c in range(WORD):
+                        donated[j * WORD + c] = <float>(centre + pool[c])
+            memset(changes, 0, count * WORD * sizeof(double))
+            sum_changes(&space.walker, &roots[0], trees, changes)
+            for g in range(count):
+                size = pool_sizes[g, pool_of[row, g]]
+                means[i, g] = <float>(sum_first(changes + g * WORD, size) / (size * trees))
