@@ -1,0 +1,165 @@
+"""The models that the nested analysis can tune: our forest, gradient boosting, or the user's regressor."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone, is_regressor
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
+
+from mscfast.common.checks import Floats, Indices, one_of, whole_number
+from mscfast.common.errors import InputError, suggestion
+from mscfast.forest import CodedTable, RandomForestRegressor
+from mscfast.selection.sample import Cases
+from mscfast.selection.search import Hyperparameters, SearchSpace
+
+MAX_TREES = 100_000
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A scikit-learn regressor, which sees predictors and response standardised by its training rows.
+
+    ``ranges`` is its search space.
+    """
+
+    name: str
+    estimator: Any
+    ranges: SearchSpace
+
+    def space(self, shape: tuple[int, ...]) -> SearchSpace:
+        """Return the search space for a table of this shape."""
+        return self.ranges
+
+    def canonical(self, settings: Hyperparameters) -> Hyperparameters:
+        """Return the one that stands for all settings of the same effect."""
+        return settings
+
+    def cost(self, settings: Hyperparameters) -> float:
+        """Return the rough time of a fit, in any unit. A clock would make results differ from run to run."""
+        return 1.0
+
+    def on_one_thread(self) -> AbstractContextManager[object]:
+        """Return a context in which the estimator starts no threads, since the splits already run on them."""
+        limit: AbstractContextManager[object] = threadpool_limits(1, user_api="openmp")
+        return limit
+
+    def prepare(self, x: Floats) -> Any:
+        """Return the predictors in the form that `fit` and `predict` take."""
+        return x
+
+    def fit(self, table: Any, cases: Cases, settings: Hyperparameters, seed: int) -> Any:
+        """Return a new model, fitted to these cases alone."""
+        model = clone(self.estimator).set_params(**settings)
+        parameters = model.get_params()
+        seeds = [name for name in parameters if name.endswith("random_state") and parameters[name] is None]
+        scaled = make_pipeline(StandardScaler(), model.set_params(**dict.fromkeys(seeds, seed)))
+        wrapped = TransformedTargetRegressor(scaled, transformer=StandardScaler(), check_inverse=False)
+        return wrapped.fit(table[cases.chosen], cases.y[cases.chosen])
+
+    def predict(self, model: Any, table: Any, rows: Indices) -> Floats:
+        """Return the model's predictions for ``rows``."""
+        return np.asarray(model.predict(table[rows]), dtype=np.float64)
+
+    def describe(self) -> dict[str, object]:
+        """Return all that a result depends on, as text. An estimator's or a dimension's repr is abridged."""
+        return {
+            "class": f"{type(self.estimator).__module__}.{type(self.estimator).__qualname__}",
+            "parameters": {name: repr(value) for name, value in self.estimator.get_params().items()},
+            "space": {name: repr(getattr(span, "categories", span)) for name, span in self.ranges.items()},
+        }
+
+
+class Forest(Learner):
+    """Our forest, on a table that is coded once. ``ranges`` adds to the space of Spee et al."""
+
+    def space(self, shape: tuple[int, ...]) -> SearchSpace:
+        """Return the paper's ranges, less the leaves that would hold over a tenth of a small table."""
+        rows, columns = shape
+        return {
+            "min_samples_split": (2, min(128, rows // 5)),
+            "min_samples_leaf": (1, min(128, rows // 10)),
+            "max_features": (1, columns) if columns > 1 else [1],
+            **self.ranges,
+        }
+
+    def canonical(self, settings: Hyperparameters) -> Hyperparameters:
+        """Raise a split minimum to twice the leaf minimum, below which it has no effect."""
+        if self.ranges.keys() & {"min_samples_split", "min_samples_leaf"}:
+            return settings  # the raised value might lie outside the user's range
+        least = max(settings["min_samples_split"], 2 * settings["min_samples_leaf"])
+        return settings | {"min_samples_split": min(least, 128)}
+
+    def cost(self, settings: Hyperparameters) -> float:
+        """Return a time that grows with the columns tried and the number of nodes."""
+        sizes = [settings[name] for name in ("max_features", "min_samples_leaf", "min_samples_split")]
+        if not all(isinstance(size, int) for size in sizes):
+            return 1.0
+        return float((sizes[0] + 4) * (1 + 20 / max(sizes[1], sizes[2] / 3)))
+
+    def on_one_thread(self) -> AbstractContextManager[object]:
+        """Return a context that does nothing: the forest knows when it is on a worker."""
+        return nullcontext()
+
+    @cached_property
+    def _parameters(self) -> Hyperparameters:
+        return dict(self.estimator.get_params(deep=False))  # slower than a small fit, and holds the GIL
+
+    def prepare(self, x: Floats) -> CodedTable:
+        """Code the predictors."""
+        return CodedTable(x)
+
+    def fit(self, table: Any, cases: Cases, settings: Hyperparameters, seed: int) -> Any:
+        """Return a new forest, fitted to these cases alone."""
+        parameters = self._parameters | settings | {"random_state": seed}
+        return RandomForestRegressor(**parameters).fit_coded(table, cases.y, cases.chosen, cases.counts)
+
+    def predict(self, model: Any, table: Any, rows: Indices) -> Floats:
+        """Return the forest's predictions for ``rows``."""
+        return np.asarray(model.trees_.predict(table.values[rows], 1))
+
+
+def _boosting(space: SearchSpace, trees: int) -> Learner:
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    ranges = {
+        "learning_rate": (0.01, 0.3, "log-uniform"),
+        "max_depth": (1, 6),
+        "min_samples_leaf": (2, 128, "log-uniform"),
+    }
+    estimator = HistGradientBoostingRegressor(max_iter=trees, early_stopping=False)
+    return Learner("gradient boosting", estimator, {**ranges, **space})
+
+
+def choose_learner(estimator: object, space: SearchSpace | None, trees: int | tuple[int, int]) -> Learner:
+    """Return the learner that `explain_ratings`' arguments of these names ask for."""
+    if not isinstance(space, Mapping | None):
+        raise InputError(f"space must map settings' names to their ranges, not be {space!r}.")
+    space = dict(space or {})
+    if isinstance(estimator, str):
+        is_forest = one_of("estimator", estimator, ("forest", "boosting")) == "forest"
+        counts = [whole_number("trees", count, high=MAX_TREES) for count in np.ravel(trees).tolist()]
+        if len(counts) == 2 and counts[0] < counts[1]:
+            space["n_estimators" if is_forest else "max_iter"] = tuple(counts)
+        elif len(counts) != 1:
+            raise InputError(f"trees must be a number, or the least and the most to try, not {trees!r}.")
+        estimator = RandomForestRegressor(counts[0]) if is_forest else None
+        learner = Forest("random forest", estimator, space) if is_forest else _boosting(space, counts[0])
+    elif type(estimator) is RandomForestRegressor:
+        learner = Forest("random forest", estimator, space)
+    elif not (isinstance(estimator, BaseEstimator) and is_regressor(estimator)):
+        raise InputError(f"estimator must be 'forest', 'boosting' or a regressor, not {estimator!r}.")
+    elif not space:
+        raise InputError("An estimator of your own needs space=, such as {'alpha': (0.01, 100.0)}.")
+    else:
+        learner = Learner(type(estimator).__name__, estimator, space)
+    known = learner.estimator.get_params()
+    for name in space.keys() - known.keys():
+        raise InputError(f"The {learner.name} has no setting {name!r}. {suggestion(str(name), known)}")
+    return learner
