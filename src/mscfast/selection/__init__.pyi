@@ -1,4 +1,16 @@
+from .clustered import Accuracy as Accuracy
+from .clustered import Estimate as Estimate
+from .contributions import Contributions as Contributions
+from .crossfit import CrossFit as CrossFit
+from .crossfit import HeldOut as HeldOut
+from .learners import Forest as Forest
+from .learners import Learner as Learner
+from .nested import Effort as Effort
+from .nested import Nested as Nested
+from .nested import SplitOutcome as SplitOutcome
+from .sample import Sample as Sample
 from .search import Hyperparameters as Hyperparameters
 from .search import Search as Search
 from .search import SearchSpace as SearchSpace
 from .search import bayesian_search as bayesian_search
+from .splits import Split as Split

@@ -1,8 +1,8 @@
-"""The models that the nested analysis can tune: our forest, gradient boosting, or the user's regressor."""
+"""The models that can be tuned or cross-fitted: our forest, boosting, ridge, or the user's regressor."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,11 +15,13 @@ from threadpoolctl import threadpool_limits
 
 from mscfast.common.checks import Floats, Indices, one_of, whole_number
 from mscfast.common.errors import InputError, suggestion
+from mscfast.common.options import spelled
 from mscfast.forest import CodedTable, RandomForestRegressor
 from mscfast.selection.sample import Cases
 from mscfast.selection.search import Hyperparameters, SearchSpace
 
 MAX_TREES = 100_000
+_PENALTIES = np.logspace(-5, 3, 17)
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,10 @@ class Learner:
     def cost(self, settings: Hyperparameters) -> float:
         """Return the rough time of a fit, in any unit. A clock would make results differ from run to run."""
         return 1.0
+
+    def shared_among(self, settings: Hyperparameters, deals: int) -> Hyperparameters:
+        """Return the settings of one of several models whose predictions will be averaged."""
+        return settings
 
     def on_one_thread(self) -> AbstractContextManager[object]:
         """Return a context in which the estimator starts no threads, since the splits already run on them."""
@@ -76,15 +82,23 @@ class Learner:
         }
 
 
+@dataclass(frozen=True)
 class Forest(Learner):
-    """Our forest, on a table that is coded once. ``ranges`` adds to the space of Spee et al."""
+    """Our forest, on a table that is coded once. ``ranges`` adds to the space of Spee et al.
+
+    With ``log_sizes``, random node sizes are drawn on a log scale. A short search needs that: of evenly drawn
+    leaves from 1 to 128, hardly any is as small as a strong signal wants.
+    """
+
+    log_sizes: bool = False
 
     def space(self, shape: tuple[int, ...]) -> SearchSpace:
         """Return the paper's ranges, less the leaves that would hold over a tenth of a small table."""
         rows, columns = shape
+        prior = ("log-uniform",) if self.log_sizes else ()
         return {
-            "min_samples_split": (2, min(128, rows // 5)),
-            "min_samples_leaf": (1, min(128, rows // 10)),
+            "min_samples_split": (2, int(np.clip(rows // 5, 4, 128)), *prior),
+            "min_samples_leaf": (1, int(np.clip(rows // 10, 2, 128)), *prior),
             "max_features": (1, columns) if columns > 1 else [1],
             **self.ranges,
         }
@@ -102,6 +116,10 @@ class Forest(Learner):
         if not all(isinstance(size, int) for size in sizes):
             return 1.0
         return float((sizes[0] + 4) * (1 + 20 / max(sizes[1], sizes[2] / 3)))
+
+    def shared_among(self, settings: Hyperparameters, deals: int) -> Hyperparameters:
+        """Give each of the forests its share of the trees: their average is one forest."""
+        return settings | {"n_estimators": -(-(self._parameters | settings)["n_estimators"] // deals)}
 
     def on_one_thread(self) -> AbstractContextManager[object]:
         """Return a context that does nothing: the forest knows when it is on a worker."""
@@ -125,7 +143,34 @@ class Forest(Learner):
         return np.asarray(model.trees_.predict(table.values[rows], 1))
 
 
-def _boosting(space: SearchSpace, trees: int) -> Learner:
+class Ridge(Learner):
+    """Ridge regression on standardised predictors, with the penalty of least leave-one-out error."""
+
+    def on_one_thread(self) -> AbstractContextManager[object]:
+        """Return a context that does nothing."""
+        return nullcontext()
+
+    def fit(self, table: Any, cases: Cases, settings: Hyperparameters, seed: int) -> Any:
+        """Return the slopes and the intercept."""
+        x, y = table[cases.chosen], cases.y[cases.chosen]
+        centre, scale = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
+        x, centred = (x - centre) / scale, y - y.mean()
+        variances, axes = np.linalg.eigh(x.T @ x)
+        components, shrinking = x @ axes, 1 / (variances[:, None] + len(y) * _PENALTIES)
+        slopes = shrinking * (components.T @ centred)[:, None]
+        errors = (centred[:, None] - components @ slopes) / (1 - 1 / len(y) - components**2 @ shrinking)
+        best = axes @ slopes[:, np.square(errors).sum(axis=0).argmin()] / scale
+        return best, y.mean() - centre @ best
+
+    def predict(self, model: Any, table: Any, rows: Indices) -> Floats:
+        """Return the predictions for ``rows``."""
+        return np.asarray(table[rows] @ model[0] + model[1])
+
+
+RIDGE = Ridge("ridge regression", None, {})
+
+
+def _boosting(space: SearchSpace) -> Learner:
     from sklearn.ensemble import HistGradientBoostingRegressor
 
     ranges = {
@@ -133,26 +178,37 @@ def _boosting(space: SearchSpace, trees: int) -> Learner:
         "max_depth": (1, 6),
         "min_samples_leaf": (2, 128, "log-uniform"),
     }
-    estimator = HistGradientBoostingRegressor(max_iter=trees, early_stopping=False)
-    return Learner("gradient boosting", estimator, {**ranges, **space})
+    return Learner("gradient boosting", HistGradientBoostingRegressor(early_stopping=False), {**ranges, **space})
 
 
-def choose_learner(estimator: object, space: SearchSpace | None, trees: int | tuple[int, int]) -> Learner:
+def _with_trees(learner: Learner, trees: Sequence[int]) -> Learner:
+    """Set the number of trees, or add its range to the search."""
+    option, is_boosting = spelled("trees").removesuffix("="), "HistGradientBoosting" in type(learner.estimator).__name__
+    counts = [whole_number(option, count, high=MAX_TREES) for count in trees]
+    if len(counts) != 1 and not (len(counts) == 2 and counts[0] < counts[1]):
+        raise InputError(f"{option} must be a number, or the least and the most to try, not {trees!r}.")
+    name = "max_iter" if is_boosting else "n_estimators"
+    if name not in learner.estimator.get_params():
+        raise InputError(f"{learner.name} has no number of trees to set. Leave out {spelled('trees')}.")
+    if name in learner.ranges:
+        raise InputError(f"Both {spelled('trees')} and {spelled('space')} set {name}. Leave one out.")
+    estimator = clone(learner.estimator).set_params(**{name: counts[0]})
+    searched = {name: tuple(counts)} if len(counts) == 2 else {}
+    return replace(learner, estimator=estimator, ranges={**learner.ranges, **searched})
+
+
+def choose_learner(
+    estimator: object, space: SearchSpace | None, trees: Sequence[int] | None, log_sizes: bool = False
+) -> Learner:
     """Return the learner that `explain_ratings`' arguments of these names ask for."""
     if not isinstance(space, Mapping | None):
         raise InputError(f"space must map settings' names to their ranges, not be {space!r}.")
     space = dict(space or {})
-    if isinstance(estimator, str):
-        is_forest = one_of("estimator", estimator, ("forest", "boosting")) == "forest"
-        counts = [whole_number("trees", count, high=MAX_TREES) for count in np.ravel(trees).tolist()]
-        if len(counts) == 2 and counts[0] < counts[1]:
-            space["n_estimators" if is_forest else "max_iter"] = tuple(counts)
-        elif len(counts) != 1:
-            raise InputError(f"trees must be a number, or the least and the most to try, not {trees!r}.")
-        estimator = RandomForestRegressor(counts[0]) if is_forest else None
-        learner = Forest("random forest", estimator, space) if is_forest else _boosting(space, counts[0])
-    elif type(estimator) is RandomForestRegressor:
-        learner = Forest("random forest", estimator, space)
+    if isinstance(estimator, str) and one_of("estimator", estimator, ("forest", "boosting")) == "boosting":
+        learner = _boosting(space)
+    elif isinstance(estimator, str) or type(estimator) is RandomForestRegressor:
+        forest = RandomForestRegressor() if isinstance(estimator, str) else estimator
+        learner = Forest("random forest", forest, space, log_sizes)
     elif not (isinstance(estimator, BaseEstimator) and is_regressor(estimator)):
         raise InputError(f"estimator must be 'forest', 'boosting' or a regressor, not {estimator!r}.")
     elif not space:
@@ -160,6 +216,6 @@ def choose_learner(estimator: object, space: SearchSpace | None, trees: int | tu
     else:
         learner = Learner(type(estimator).__name__, estimator, space)
     known = learner.estimator.get_params()
-    for name in space.keys() - known.keys():
-        raise InputError(f"The {learner.name} has no setting {name!r}. {suggestion(str(name), known)}")
-    return learner
+    if unknown := [str(name) for name in space if name not in known]:
+        raise InputError(f"The {learner.name} has no setting {unknown[0]!r}. {suggestion(unknown[0], known)}")
+    return learner if trees is None else _with_trees(learner, trees)

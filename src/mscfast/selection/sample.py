@@ -42,14 +42,13 @@ class Sample:
     held_out: tuple[Indices, ...] = ()
     case_of: Indices | None = None
 
-    def cases(self, rows: Indices, y: Floats | None = None) -> Cases:
-        """Return the cases of these rows, with their mean response, or their mean of another ``y``."""
-        y = self.y if y is None else y
+    def cases(self, rows: Indices) -> Cases:
+        """Return the cases of these rows, with their mean response."""
         if self.case_of is None:
-            return Cases(rows, y)
+            return Cases(rows, self.y)
         case_of = self.case_of[rows]
         counts = np.bincount(case_of, minlength=len(self.x)).astype(np.float64)
-        means = np.bincount(case_of, y[rows], len(self.x)) / np.maximum(counts, 1)
+        means = np.bincount(case_of, self.y[rows], len(self.x)) / np.maximum(counts, 1)
         return Cases(np.flatnonzero(counts), means, counts)
 
     def distinct(self, rows: Indices) -> tuple[Indices, Indices | slice]:

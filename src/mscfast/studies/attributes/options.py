@@ -1,0 +1,45 @@
+"""The options of the attribute study, for `explain_ratings` and ``mscfast explain`` alike."""
+
+from dataclasses import dataclass
+
+from mscfast.common.options import Options, option
+
+_COUNT = {"range": (1, 10_000), "metavar": "N"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyOptions(Options):
+    """How `explain_ratings` splits, tunes and tests. A size that is None is the preset's."""
+
+    split: str | None = option(
+        None,
+        str,
+        "What is new in each test part.  [default: every grouping]",
+        choices=("both", "raters", "items", "rows"),
+    )
+    conditional_p: bool = option(False, bool, "Give p-values that hold only for these raters or items.")
+    preset: str = option(
+        "quick",
+        str,
+        "The sizes of the loops, and the tests. The next eight options each change one.",
+        choices=("quick", "replication", "spee"),
+    )
+    tests: str | None = option(
+        None, str, "Cross-fitted tests, or the paper's pooled shuffles.", choices=("cross-fitted", "shuffles")
+    )
+    deals: int | None = option(None, int, "Deals of raters and items into folds, for the tests.", **_COUNT)
+    outer_splits: int | None = option(None, int, "Splits into training and test part.", **_COUNT)
+    settings: int | None = option(None, int, "Settings tried in each split.", **_COUNT)
+    random_settings: int | None = option(None, int, "How many of those are random.", **_COUNT)
+    inner_splits: int | None = option(None, int, "Splits on which settings are compared.", **_COUNT)
+    shuffles: int | None = option(None, int, "Shuffles of each attribute in each split.", **_COUNT)
+    fit_shuffles: int | None = option(None, int, "Refits on shuffled responses in each split.", **_COUNT)
+    trees: tuple[int, ...] | None = option(
+        None, int, "Or LOW,HIGH to tune them.  [default: 100]", many=True, range=(1, 100_000), metavar="N"
+    )
+    intercepts_only: bool = option(
+        False, bool, "Leave the random slopes, and so the p-values, out of the linear mixed model."
+    )
+    plain_only: bool = option(False, bool, "Leave out the linear models, and those that know rater and factor.")
+    confidence: float = option(0.95, float, "The level of every interval.", range=(0.5, 0.999), metavar="LEVEL")
+    simulated: bool = option(False, bool, "Label the report as made from simulated data.")
