@@ -1,13 +1,19 @@
 """``mscfast explain``: the attribute study."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mscfast.cli import shell
+from mscfast.cli.figure_options import figure_options
+from mscfast.cli.options import options_of
+from mscfast.cli.resuming import checkpoint_option
+from mscfast.cli.vote_options import rating_options, take_reading
+from mscfast.studies.attributes.options import StudyOptions
 
-_COUNT = click.IntRange(min=1)
+if TYPE_CHECKING:
+    from mscfast.report.options import FigureOptions
 
 
 def _groups(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, list[str]]:
@@ -21,12 +27,8 @@ def _groups(context: click.Context, option: click.Parameter, texts: tuple[str, .
     return groups
 
 
-def _trees(context: click.Context, option: click.Parameter, text: str) -> tuple[int, ...]:
-    return tuple(click.INT(part, option, context) for part in text.split(","))
-
-
-@click.command("explain")
-@click.argument("table", type=shell.EXISTING_FILE)
+@click.command("explain", no_args_is_help=True)
+@click.argument("tables", nargs=-1, required=True, type=shell.EXISTING_PATH, metavar="TABLE...")
 @click.option("--response", required=True, metavar="COL", help="The rating to explain.")
 @click.option(
     "-o", "--output", required=True, type=shell.OUTPUT_FOLDER, metavar="DIR", help="Where to write."
@@ -34,8 +36,7 @@ def _trees(context: click.Context, option: click.Parameter, text: str) -> tuple[
 @click.option(
     "--attributes", callback=shell.comma_list, metavar="A,B", help="[default: the other numeric columns]"
 )
-@click.option("--rater", callback=shell.comma_list, metavar="COL", help="Who rated; several columns as A,B.")
-@click.option("--item", callback=shell.comma_list, metavar="COL", help="What was rated.")
+@click.option("--item", "--image", "image", callback=shell.comma_list, metavar="COL", help="What was rated.")
 @click.option("--factor", metavar="COL", help="A column of categories, such as style.")
 @click.option("--qips", type=shell.EXISTING_FILE, metavar="TABLE", help="QIPs to join by the item's name.")
 @click.option(
@@ -44,27 +45,8 @@ def _trees(context: click.Context, option: click.Parameter, text: str) -> tuple[
     multiple=True,
     callback=_groups,
     metavar="NAME=A,B",
-    help="Also shuffle these together.",
+    help="Also test these together. Repeatable.  [default: the collinear ones]",
 )
-@click.option(
-    "--split",
-    type=click.Choice(["both", "raters", "items", "rows"]),
-    help="What is new in each test part.  [default: every named grouping]",
-)
-@click.option("--conditional-p", is_flag=True, help="Give p-values that hold only for these raters or items.")
-@click.option(
-    "--preset",
-    type=click.Choice(["quick", "replication", "spee"]),
-    default="quick",
-    show_default=True,
-    help="The sizes of the loops. The next six options each change one.",
-)
-@click.option("--outer-splits", type=_COUNT, metavar="N", help="Splits into training and test part.")
-@click.option("--settings", type=_COUNT, metavar="N", help="Settings tried in each split.")
-@click.option("--random-settings", type=_COUNT, metavar="N", help="How many of those are random.")
-@click.option("--inner-splits", type=_COUNT, metavar="N", help="Splits on which settings are compared.")
-@click.option("--shuffles", type=_COUNT, metavar="N", help="Shuffles of each attribute in each split.")
-@click.option("--fit-shuffles", type=_COUNT, metavar="N", help="Refits on shuffled responses in each split.")
 @click.option(
     "--estimator",
     type=click.Choice(["forest", "boosting"]),
@@ -72,41 +54,51 @@ def _trees(context: click.Context, option: click.Parameter, text: str) -> tuple[
     show_default=True,
     help="The model to tune.",
 )
-@click.option(
-    "--trees",
-    default="100",
-    callback=_trees,
-    metavar="N",
-    show_default=True,
-    help="Or LOW,HIGH to tune them.",
-)
-@click.option("--plain-only", is_flag=True, help="Leave out the models that know rater and factor.")
-@click.option("--simulated", is_flag=True, help="Label the report as made from simulated data.")
+@options_of(StudyOptions)
+@rating_options(without=["rating", "image"])
+@figure_options
 @shell.seed_option
 @shell.workers_option
 @shell.scheduler_option
-def command(table: Path, output: Path, seed: int, scheduler: str | None, **options: Any) -> None:
+@checkpoint_option
+def command(
+    tables: tuple[Path, ...],
+    output: Path,
+    seed: int,
+    scheduler: str | None,
+    checkpoint: Path | None,
+    figures: "FigureOptions",
+    **options: Any,
+) -> None:
     """Find which attributes explain a rating.
 
-    TABLE has a row for each rater and item, or for each item. DIR gets report.html, results.json, the tables
-    and the figures. Splits are saved as they finish: the same command again resumes.
+    TABLE has a row for each rater and item, or for each item; several files, or a folder, are joined. DIR gets
+    report.html, results.json, the tables, the figures, and the model for `mscfast predict`. Outer splits are
+    saved as they finish: the same command again resumes.
 
     \b
       mscfast explain ratings.csv --response beauty --rater subject --item painting -o study
       mscfast explain scores.csv --response mu --qips qips.csv -o study
     """  # noqa: D301  (click's mark for a paragraph that keeps its lines)
     from mscfast.common.runner import cluster_executor
-    from mscfast.report.attributes import write_attribute_report
-    from mscfast.report.page import check_report_folder
+    from mscfast.report.attributes import CERTAIN_FILES, write_attribute_report
+    from mscfast.report.folder import check_report_folder
     from mscfast.studies import explain_ratings
 
-    check_report_folder(output, inputs=[path for path in (table, options["qips"]) if path])
-    with cluster_executor(scheduler) as executor, shell.progress_bar("Outer splits") as progress:
-        checkpoint = output / ".checkpoint"
+    inputs = [path for path in (*tables, options["qips"]) if path and path.is_file()]
+    check_report_folder(output, "attributes", inputs=inputs, names=CERTAIN_FILES)
+    reading = take_reading(options)
+    with cluster_executor(scheduler) as executor, shell.progress_bar("Fitting") as progress:
         study = explain_ratings(
-            table, rng=seed, checkpoint=checkpoint, executor=executor, progress=progress, **options
+            list(tables),
+            rng=seed,
+            checkpoint=checkpoint or output / ".checkpoint",
+            executor=executor,
+            progress=progress,
+            **reading,
+            **options,
         )
-    page = write_attribute_report(study, output)
+    page = write_attribute_report(study, output, figures=figures)
     for line in study.dropped:
         shell.say(line)
     click.echo("\n".join(filter(None, [study.notice, *study.findings])))

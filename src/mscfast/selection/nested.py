@@ -13,8 +13,9 @@ from mscfast.common.checks import Floats, Indices
 from mscfast.common.errors import InputError
 from mscfast.common.seeds import stream
 from mscfast.common.threads import check_stopped
-from mscfast.selection.learners import Learner
+from mscfast.selection.learners import Forest, Learner
 from mscfast.selection.levels import encode_levels
+from mscfast.selection.pilot import pilot_trees, projected_error
 from mscfast.selection.sample import Cases, Sample
 from mscfast.selection.search import Hyperparameters, Search, bayesian_search
 from mscfast.selection.splits import Split, draw_split
@@ -46,8 +47,8 @@ class SplitOutcome:
         not lower R².
     r2_as_good, mae_as_good : int or None
         How many refits on shuffled responses scored as well as the real one.
-    n_tried, n_random : int or None
-        How many settings the search scored, and how many of those were random.
+    n_tried, n_random, n_scored : int or None
+        How many settings the search tried, how many of those were random, and how many got whole models.
     """
 
     n_train: int
@@ -61,6 +62,7 @@ class SplitOutcome:
     mae_as_good: int | None = None
     n_tried: int | None = None
     n_random: int | None = None
+    n_scored: int | None = None
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
@@ -101,13 +103,21 @@ class Nested:
 
     @property
     def fits_per_split(self) -> int:
-        """The most models that `score` fits."""
+        """About how many models `score` fits."""
         return self.effort.settings * self.effort.inner_splits + 1 + self.tests_fit * self.effort.fit_shuffles
 
     @property
     def space(self) -> Mapping[str, Any]:
         """The ranges that are searched."""
         return self.learner.space((len(self.sample.x), self.sample.x.shape[1] + len(self.encoded)))
+
+    @property
+    def pilot_trees(self) -> int:
+        """The size of the small forests on which a long search sifts its settings, or 0 if it does not."""
+        learner = self.learner
+        is_fixed = isinstance(learner, Forest) and "n_estimators" not in learner.ranges
+        is_long = is_fixed and self.effort.settings >= 32 and learner.estimator.n_estimators >= 50
+        return pilot_trees(learner.estimator.n_estimators) if is_long else 0
 
     def outer_split(self, index: int) -> Split:
         """Return the outer split of this number."""
@@ -154,6 +164,14 @@ class Nested:
                 errors.append(np.square(predicted - sample.y[split.test]).mean())
             return float(sum(errors) / len(errors))
 
+        def pilot_error(settings: Hyperparameters) -> float:
+            errors = []
+            for table, cases, split in zip(tables, training, splits, strict=True):
+                pilot = self._fit(table, cases, settings | {"n_estimators": self.pilot_trees}, seed)
+                tested, trees = sample.cases(split.test), learner.estimator.n_estimators
+                errors.append(projected_error(pilot, table.values[tested.chosen], tested.y[tested.chosen], trees))
+            return sum(errors) / len(errors)
+
         return bayesian_search(
             inner_error,
             self.space,
@@ -161,6 +179,7 @@ class Nested:
             n_random=self.effort.random_settings,
             canonical=learner.canonical,
             cost=learner.cost,
+            estimate=pilot_error if self.pilot_trees else None,
             rng=stream(self.key, index, _SEARCH),
         )
 
@@ -178,7 +197,7 @@ class Nested:
         tested = self.sample.cases(split.test)
         predicted = self._predict(model, table, split.test)
         outcome = self.outcome(index, search.best, predicted, model, x[tested.chosen], tested.y[tested.chosen])
-        outcome = replace(outcome, n_tried=len(search.tried), n_random=search.n_random)
+        outcome = replace(outcome, n_tried=len(search.tried), n_random=search.n_random, n_scored=int(search.scored.sum()))
         return self._with_fit_test(index, table, outcome) if self.tests_fit else outcome
 
     def outcome(

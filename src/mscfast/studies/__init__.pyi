@@ -1,5 +1,6 @@
 from .agreement.result import Reliability as Reliability
 from .agreement.study import reliability as reliability
+from .attributes.prediction import predict_ratings as predict_ratings
 from .attributes.result import AttributeStudy as AttributeStudy
 from .attributes.simulate import simulate_ratings as simulate_ratings
 from .attributes.study import explain_ratings as explain_ratings

@@ -5,19 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mscfast.common.display import Displayed
+from mscfast.common.display import Plotted
+from mscfast.selection import Sample
 from mscfast.studies.attributes.design import Design, Grouping
 from mscfast.studies.attributes.terms import PREDICTOR_ROLES
 
 
 @dataclass(frozen=True, repr=False)
-class Exploration(Displayed):
-    """Distributions, correlations, principal components and quantiles.
+class Exploration(Plotted):
+    """Distributions, correlations, principal components and quantiles. `plot` draws the correlations.
 
     Attributes
     ----------
     standardised, correlations : DataFrame
-        The response and the attributes as z-scores, and their Pearson correlations.
+        The response and the attributes as z-scores, and their Pearson correlations. If all attributes
+        belong to the item, these are over the items, with their mean response.
     components : DataFrame
         The principal components of the attributes' correlation matrix: ``explained``, ``cumulative``.
     loadings, scores : DataFrame
@@ -32,6 +34,11 @@ class Exploration(Displayed):
     loadings: pd.DataFrame
     scores: pd.DataFrame
     quantiles: dict[str, pd.DataFrame]
+    simulated: bool = False
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the correlations."""
+        return self.correlations.copy()
 
     def _display(self) -> list[str | pd.DataFrame]:
         with_response = self.correlations.iloc[1:, :1]
@@ -45,11 +52,12 @@ def _quantiles(design: Design, grouping: Grouping) -> pd.DataFrame:
     return table.sort_values(["q50", "q90", "q10"], kind="stable")
 
 
-def explore(design: Design) -> Exploration:
-    """Describe the response and the attributes."""
+def explore(design: Design, simulated: bool) -> Exploration:
+    """Describe the response and the attributes. Where these belong to the item, a row is an item."""
     names = [design.response, *design.attributes]
-    values = np.column_stack([design.y, design.x])
-    standardised = (values - values.mean(axis=0)) / values.std(axis=0, ddof=1)
+    y = Sample(design.values, design.y, (), design.case_of).cases(np.arange(len(design.y))).y
+    values = np.column_stack([y, design.values])
+    standardised = (values - values.mean(axis=0)) / np.maximum(values.std(axis=0, ddof=1), 1e-300)
     correlations = (standardised.T @ standardised / (len(values) - 1)).clip(-1, 1)
     variances, axes = np.linalg.eigh(correlations[1:, 1:])
     explained, axes = variances[::-1].clip(0) / len(variances), axes[:, ::-1]
@@ -66,4 +74,5 @@ def explore(design: Design) -> Exploration:
             for role in PREDICTOR_ROLES
             if role in design.groupings
         },
+        simulated=simulated,
     )

@@ -31,11 +31,13 @@ class CrossFitPlan:
     """The cross-fits of a study, given the tuned settings.
 
     ``untuned`` says that the tests run on forests of their own, and not on the user's tuned model.
+    ``groups_found`` says that the groups come from the attributes' correlations.
     """
 
     nested: Nested
     untuned: bool
     deals: int | None
+    groups_found: bool
 
     @property
     def _is_forest(self) -> bool:
@@ -113,10 +115,8 @@ def held_out_shap(design: Design, held: HeldOut, rows: Indices, simulated: bool)
     return HeldOutShap(values, pd.DataFrame(data, index, names), simulated)
 
 
-def tested_groups(design: Design) -> Mapping[str, list[int]]:
-    """Return the named groups, or else those of collinear attributes, each named after its members."""
-    if design.groups:
-        return design.groups
+def found_groups(design: Design) -> Mapping[str, list[int]]:
+    """Return the groups of collinear attributes, each named after its members."""
     found = (group.tolist() for group in collinear_groups(design.values))
     return {" + ".join(design.attributes[column] for column in group): group for group in found}
 

@@ -1,91 +1,266 @@
-"""The study's linear mixed models: ours, the same without the interaction, and the replication's."""
+"""The study's linear model: mixed, with random slopes, or an ordinary regression where nothing repeats."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr, stdtrit
 
-from mscfast import mixed
-from mscfast.common.display import Displayed
+from mscfast import mixed, stats
+from mscfast.common.checks import Floats
+from mscfast.common.display import Omission, Plotted, worded
+from mscfast.common.errors import InputError
 from mscfast.studies.attributes.design import Design
-from mscfast.studies.attributes.exploration import Exploration
-from mscfast.studies.attributes.splits import missing_grouping
-from mscfast.studies.attributes.terms import group_frame, random_terms
+from mscfast.studies.attributes.scheme import missing_grouping
+from mscfast.studies.attributes.terms import random_terms
 
-_SUMMARIES = ("r2_marginal", "r2_conditional", "icc_unadjusted", "icc_adjusted", "log_likelihood")
+TESTS = ["std_error", "df", "t", "p_value", "low", "high"]
+
 _ITEM_ROLES = ("item", "scene")
+_SUMMARIES = ("r2_marginal", "r2_conditional", "icc_unadjusted", "icc_adjusted", "log_likelihood")
+_SLOPE_WORK = 4e7  # rows × slopes × fixed effects: a few seconds
+_MOST_SLOPES, _LEAST_SLOPES = 20, 3
+_FEW_LEVELS, _MOST_FACTOR_LEVELS = 5, 12
 
 
 @dataclass(frozen=True, repr=False)
-class LinearResult(Displayed):
-    """The mixed model with standardised attributes as fixed effects.
+class LinearResult(Plotted):
+    """The linear model with the standardised attributes as fixed effects. `plot` draws those.
 
-    Each table has our model's figures and, if ours has an item term, those of the replication's model,
-    which lacks it, in a column that ends in ``_without_item``.
+    If the model has an item term, the tables also have the figures of the model with random intercepts alone
+    and none for the item, as the replication of Spee et al. fitted it, in columns that end in ``_without_item``.
 
     Attributes
     ----------
     fixed : DataFrame
-        ``estimate`` by attribute, with ``std_error`` and ``t`` unless a grouping is missing.
+        ``estimate`` by attribute. Unless a grouping or the slopes are missing, also ``std_error``, ``df``, ``t``,
+        ``p_value``, ``p_holm`` and the interval from ``low`` to ``high``. ``vif`` says how far collinearity
+        inflates its variance. ``rater_sd`` and ``item_sd`` are the SDs of the raters' and the items' own slopes.
     variances : DataFrame
-        ``levels`` and ``variance`` by random term.
+        ``levels`` and ``variance`` by random term. A regression has only ``Residual``.
     summary : DataFrame
-        Nakagawa's R² and ICC, and the REML log-likelihood.
+        Nakagawa's R² and ICC, and the REML log-likelihood. ``r2_adjusted`` is the marginal R² without what the
+        estimates' own errors add to it.
     interaction : Series or None
         The likelihood-ratio test of rater × factor: ``chi2``, ``df`` and ``p_value``.
-    notes : tuple of str
-        Which attributes only repeat others, whether the fit is singular, and which terms have few levels.
+    by_level, level_tests : DataFrame
+        With a factor: the slope of each leading attribute in each level, and the F test that these are equal.
+    slopes : dict
+        For "rater" and "item", the attributes that have random slopes.
+    omissions : tuple of Omission
+        What `notes` words.
     """
 
     fixed: pd.DataFrame
     variances: pd.DataFrame
     summary: pd.DataFrame
     interaction: "pd.Series[float] | None"
-    notes: tuple[str, ...]
+    slopes: Mapping[str, Sequence[str]]
+    omissions: tuple[Omission, ...]
+    by_level: pd.DataFrame = field(default_factory=pd.DataFrame)
+    level_tests: pd.DataFrame = field(default_factory=pd.DataFrame)
+    simulated: bool = False
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether the model has random terms."""
+        return len(self.variances) > 1
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Which attributes only repeat others, whether the fit is singular, and which terms have few levels."""
+        return tuple(worded(self, "notes"))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return `fixed`."""
+        return self.fixed.copy()
 
     def _display(self) -> list[str | pd.DataFrame]:
         test = [] if self.interaction is None else [self.interaction.to_frame("interaction").T]
-        return ["Linear mixed model", self.variances, self.fixed, self.summary, *test, *self.notes]
+        return [self.variances, self.fixed, self.summary, *test, *self.notes]
 
 
-def _repeats(correlations: pd.DataFrame) -> dict[str, str]:
-    """Map each attribute that repeats an earlier one to it, as std_lab_l repeats rms_contrast."""
-    same = np.tril(np.abs(correlations.to_numpy()) > 1 - 1e-12, -1)
-    names = list(correlations.columns)
-    return {name: names[row.argmax()] for name, row in zip(names, same, strict=True) if row.any()}
+def independent_columns(correlations: Floats) -> list[int]:
+    """Return the columns that do not follow from earlier ones, as std_lab_l does from rms_contrast."""
+    rest, kept = correlations.copy(), []
+    for column in range(len(rest)):
+        if rest[column, column] > 1e-9:
+            kept.append(column)
+            rest[column:, column:] -= np.outer(rest[column:, column], rest[column, column:] / rest[column, column])
+    return kept
 
 
-def fit_linear(design: Design, exploration: Exploration) -> LinearResult:
-    """Fit the mixed models of a design that has random terms."""
-    terms, may_test = random_terms(design), not missing_grouping(design)
-    data = pd.concat([exploration.standardised, group_frame(design)], axis=1)
-    data[design.response] = design.y
-    repeats = _repeats(exploration.correlations.iloc[1:, 1:])  # the response comes first
-    distinct = [name for name in design.attributes if name not in repeats]
+class LinearModels:
+    """Fits the models of one design. Its table names the attributes x0, x1, … and the groupings by role."""
 
-    def fit(*without: str) -> "mixed.MixedModel":
-        random = [term for role, term in terms.items() if role not in without]
-        return mixed.fit_mixed(data, response=design.response, fixed=distinct, random=random)
+    def __init__(self, design: Design, confidence: float) -> None:
+        self.design, self.confidence = design, confidence
+        scores = (design.values - design.values.mean(axis=0)) / design.values.std(axis=0, ddof=1)
+        correlations = scores.T @ scores / (len(scores) - 1)
+        kept = independent_columns(correlations)
+        if len(kept) > len(scores) - 3:
+            raise InputError(f"It would fit {len(design.attributes)} attributes to {len(scores)} sets of values.")
+        self.names = {f"x{column}": design.attributes[column] for column in kept}
+        self.correlations = pd.DataFrame(correlations[np.ix_(kept, kept)], list(self.names), list(self.names))
+        rows = slice(None) if design.case_of is None else design.case_of
+        columns = {f"x{column}": scores[rows, column] for column in kept}
+        columns |= {role: grouping.codes for role, grouping in design.groupings.items()}
+        self.table = pd.DataFrame(columns | {"y": design.y}, copy=False)
+        self.terms = {role: "rater:factor" if role == "interaction" else role for role in random_terms(design)}
 
-    ours = fit()
-    models = {"": ours}
+    def fit(self, slopes: Mapping[str, Sequence[str]], *without: str, more: Sequence[str] = (), reml: bool = True) -> mixed.MixedModel:
+        """Fit the model with these uncorrelated slopes, without some random terms, with more fixed ones."""
+        random = [
+            f"({' + '.join(['1', *slopes.get(role, ())])} {'||' if slopes.get(role) else '|'} {term})"
+            for role, term in self.terms.items()
+            if role not in without
+        ]
+        formula = f"y ~ {' + '.join([*self.names, *more, *random])}"
+        return mixed.fit_mixed(self.table, formula, reml=reml, confidence=self.confidence)
+
+    def varying_within(self, role: str) -> list[str]:
+        """Return the attributes that can have a slope for each level of a grouping."""
+        if role not in self.terms or (role == "item" and self.design.case_of is not None):
+            return []
+        grouping = self.design.groupings[role]
+        if len(grouping.labels) < _FEW_LEVELS or len(grouping.codes) < 2.5 * len(grouping.labels):
+            return []
+        return [name for name in self.names if not grouping.is_constant(self.table[name].to_numpy())]
+
+    def slope_variance(self, role: str, name: str, residuals: Floats) -> float:
+        """Estimate by moments how much the levels' slopes vary, from the residuals of a model without them."""
+        codes, x = self.table[role].to_numpy(), self.table[name].to_numpy()
+        x = x - (np.bincount(codes, x) / np.bincount(codes))[codes]
+        pairs = [np.square(np.bincount(codes, part)).sum() - np.square(part).sum() for part in (x * residuals, x * x)]
+        return max(0.0, float(pairs[0] / pairs[1])) if pairs[1] > 0 else 0.0
+
+
+def _choose_slopes(models: LinearModels, possible: Mapping[str, list[str]]) -> Mapping[str, list[str]]:
+    """Give every possible slope if that is quick, and else those of the attributes with the largest t."""
+    affordable = _SLOPE_WORK / len(models.table) / len(models.names) / max(1, sum(map(bool, possible.values())))
+    most = int(np.clip(affordable, _LEAST_SLOPES, _MOST_SLOPES))
+    if all(len(names) <= most for names in possible.values()):
+        return possible
+    size = models.fit({}).fixed["t"].abs()
+    return {role: list(size[names].nlargest(most).index) for role, names in possible.items()}
+
+
+def _fixed_effects(models: LinearModels, model: mixed.MixedModel, possible: Mapping[str, list[str]]) -> pd.DataFrame:
+    """Return the fixed effects. One whose slopes the model lacks gets their variance added to its own."""
+    fixed, residuals = model.fixed[["estimate", *TESTS]].copy(), model.residuals.to_numpy()
+    for role, names in ((role, names) for role, names in possible.items() if names):
+        sizes = np.bincount(models.table[role])
+        levels = sizes.sum() ** 2 / np.square(sizes).sum()
+        for name in names:
+            if (variance := model.variances.get(f"{name} | {role}")) is None:
+                variance = models.slope_variance(role, name, residuals)
+                own, added = fixed.loc[name, "std_error"] ** 2, variance / levels
+                fixed.loc[name, "df"] = (own + added) ** 2 / (own**2 / fixed.loc[name, "df"] + added**2 / max(1, levels - 1))
+                fixed.loc[name, "std_error"] = np.sqrt(own + added)
+            fixed.loc[name, f"{role}_sd"] = np.sqrt(variance)
+    fixed = with_t_tests(fixed, models.confidence)
+    return fixed.assign(vif=pd.Series(np.linalg.inv(models.correlations).diagonal(), list(models.names)))
+
+
+def with_t_tests(fixed: pd.DataFrame, confidence: float) -> pd.DataFrame:
+    """Add t, its p-values and the interval to estimates, standard errors and df. The intercept comes first."""
+    t, reach = fixed["estimate"] / fixed["std_error"], stdtrit(fixed["df"], (1 + confidence) / 2) * fixed["std_error"]
+    fixed = fixed.assign(t=t, p_value=2 * stdtr(fixed["df"], -t.abs()), low=fixed["estimate"] - reach, high=fixed["estimate"] + reach)
+    fixed.insert(list(fixed).index("p_value") + 1, "p_holm", [np.nan, *stats.holm(fixed["p_value"].iloc[1:])])
+    return fixed
+
+
+def _summary(models: LinearModels, model: mixed.MixedModel) -> dict[str, float]:
+    """Return the shares of variance. The estimates' errors add trace(cov(X) cov(b)) to that of Xb."""
+    summary, names = {name: float(getattr(model, name)) for name in _SUMMARIES}, list(models.names)
+    slopes, correlations = model.fixed.loc[names, "estimate"].to_numpy(), models.correlations.to_numpy()
+    fitted, noise = slopes @ correlations @ slopes, np.sum(correlations * model.covariance.loc[names, names].to_numpy())
+    explained = summary["r2_marginal"] * (1 - noise / fitted) if fitted else 0
+    adjusted = explained / (explained + 1 - summary["r2_marginal"]) if len(model.variances) > 1 else model.r2_adjusted
+    return {"r2_adjusted": float(adjusted), **summary}
+
+
+def _term_names(models: LinearModels, terms: pd.Index) -> list[str]:
+    """Put the user's names back into terms such as ``x3 | rater`` and ``rater:factor``."""
+    own = {role: grouping.name for role, grouping in models.design.groupings.items()} | models.names
+    return [" | ".join(":".join(own.get(part, part) for part in side.split(":")) for side in term.split(" | ")) for term in terms]
+
+
+def _by_level(models: LinearModels, leaders: Sequence[str], slopes: Mapping[str, list[str]]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Fit the factor's interaction with the leading attributes, which alone keep their random slopes."""
+    factor = models.design.groupings["factor"]
+    names = [name for leader in leaders for name, own in models.names.items() if own == leader]
+    names = [name for name in names if (models.table[name].groupby(factor.codes).nunique() > 1).all()]
+    if not names:
+        raise InputError(f"No leading attribute varies within every level of {factor.name}.")
+    models.table["level"] = pd.Categorical.from_codes(factor.codes, [f"l{code}" for code in range(len(factor.labels))])
+    own = {role: [name for name in names if name in varying] for role, varying in slopes.items()}
+    model = models.fit(own, "factor", more=["level", *(f"{name}:level" for name in names)])
+    index = pd.Index([models.names[name] for name in names], name="attribute")
+    tests = model.anova().loc[[f"{name}:level" for name in names]].set_axis(index)
+    levels = pd.Index(factor.labels, name="level")
+    by_level = {models.names[name]: model.marginal_means("level", slope=name).set_axis(levels) for name in names}
+    table = pd.concat(by_level, names=["attribute"])[["estimate", "std_error", "low", "high"]]
+    return table, tests.assign(p_holm=stats.holm(tests["p_value"]))
+
+
+def _remarks(models: LinearModels, model: mixed.MixedModel, slopes: Mapping[str, list[str]], possible: Mapping[str, list[str]]) -> list[Omission]:
+    design = models.design
+    lists = {
+        "follows": [name for name in design.attributes if name not in models.names.values()],
+        "singular": _term_names(models, pd.Index([term for term in model.at_zero if " | " not in term])),
+        "singular_slopes": _term_names(models, pd.Index([term for term in model.at_zero if " | " in term])),
+        "few_levels": _term_names(models, model.n_levels.index[model.n_levels < _FEW_LEVELS]),
+        "slopes_by_moments": list(dict.fromkeys(models.names[name] for role in possible for name in possible[role] if name not in slopes[role])),
+    }
+    remarks = [Omission("linear", reason, {"columns": names, "count": len(names)}) for reason, names in lists.items() if names]
+    return remarks + [Omission("linear", "not_converged")] * (not model.converged)
+
+
+def fit_linear(models: LinearModels, leaders: Sequence[str], *, with_slopes: bool, simulated: bool) -> LinearResult:
+    """Fit the linear model, and test whether the ``leaders``' effects differ between the factor's levels.
+
+    Raises
+    ------
+    InputError
+        If the table cannot carry the model.
+    """
+    design, terms = models.design, models.terms
+    varying = {role: models.varying_within(role) for role in ("rater", "item")}
+    may_test = not missing_grouping(design) and (with_slopes or not any(varying.values()))
+    possible = varying if with_slopes else {}
+    slopes = _choose_slopes(models, possible)
+    ours = models.fit(slopes)
+    fits, remarks = {"": ours}, _remarks(models, ours, slopes, possible)
     if 0 < len(terms.keys() - _ITEM_ROLES) < len(terms):
-        models["_without_item"] = fit(*_ITEM_ROLES)
-    interaction = None
-    if "interaction" in terms and len(terms) > 1:
-        test = mixed.likelihood_ratio_test(fit("interaction"), ours)
-        interaction = pd.Series(
-            {"chi2": test.chi2, "df": test.df, "p_value": test.pvalue if may_test else None}
-        )
+        fits["_without_item"] = models.fit({}, *_ITEM_ROLES)
 
-    fixed = ours.fixed[["estimate", "std_error", "t"] if may_test else ["estimate"]].copy()
+    fixed = _fixed_effects(models, ours, possible)
+    fixed = fixed if may_test else fixed.drop(columns=[*TESTS, "p_holm"])
     variances = pd.DataFrame({"levels": ours.n_levels.reindex(ours.variances.index).astype("Int64")})
-    summary = pd.DataFrame(index=pd.Index(_SUMMARIES, name="measure"))
-    for ending, model in models.items():
-        fixed[f"estimate{ending}"] = model.fixed["estimate"]
-        variances[f"variance{ending}"] = model.variances
-        summary[f"value{ending}"] = [getattr(model, name) for name in _SUMMARIES]
-    notes = (*(f"{name} is left out: it repeats {first}." for name, first in repeats.items()), *ours.notes)
+    for ending, model in fits.items():
+        fixed[f"estimate{ending}"], variances[f"variance{ending}"] = model.fixed["estimate"], model.variances
+    summary = pd.DataFrame({f"value{ending}": _summary(models, model) for ending, model in fits.items()})
+
+    interaction, by_level = None, (pd.DataFrame(), pd.DataFrame())
+    if "interaction" in terms and len(terms) > 1:
+        test = mixed.likelihood_ratio_test(models.fit(slopes, "interaction", reml=False), models.fit(slopes, reml=False))
+        interaction = pd.Series({"chi2": test.chi2, "df": test.df, "p_value": test.pvalue if may_test else np.nan})
+    if may_test and (factor := design.groupings.get("factor")):
+        try:
+            if not 1 < len(factor.labels) <= _MOST_FACTOR_LEVELS:
+                raise InputError(f"It has {len(factor.labels):,} level(s), and they take 2 to {_MOST_FACTOR_LEVELS}.")
+            by_level = _by_level(models, leaders, possible)
+        except InputError as error:
+            remarks.append(Omission(factor.name, "no_levels", {"error": str(error)}))
     return LinearResult(
-        fixed.rename_axis("attribute"), variances.rename_axis("term"), summary, interaction, notes
+        fixed.rename(index=models.names).rename_axis("attribute"),
+        variances.set_axis(_term_names(models, variances.index)).rename_axis("term"),
+        summary.rename_axis("measure"),
+        interaction,
+        {role: [models.names[name] for name in names] for role, names in slopes.items() if names},
+        tuple(remarks),
+        *by_level,
+        simulated=simulated,
     )

@@ -1,6 +1,6 @@
 """A model's scores and its ranking of the attributes, from the outer splits and from the cross-fitted tests."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -144,7 +144,7 @@ def with_cross_fitted(
     score: Accuracy,
     added: Contributions,
     alone: Sequence[Accuracy],
-    groups: Mapping[str, Sequence[str]],
+    groups: Sequence[str],
     confidence: float,
 ) -> ModelResult:
     """Put the cross-fitted scores and tests in the place of the outer splits'."""
@@ -166,5 +166,5 @@ def with_cross_fitted(
         cross_fitted=True,
         performance=pd.Series(performance),
         importance=_ranked(pd.concat(parts, axis=1)),
-        group_importance=_ranked(ranking(added.groups, pd.Index(list(groups), name="group"), model.group_importance)),
+        group_importance=_ranked(ranking(added.groups, pd.Index(groups, name="group"), model.group_importance)),
     )

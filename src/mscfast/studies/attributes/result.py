@@ -5,73 +5,127 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from mscfast.common.display import Displayed
+from mscfast.common.display import Omission, Plotted, Worded, worded
+from mscfast.selection import CrossFit, Split, SplitOutcome
 from mscfast.studies.attributes.design import Design
 from mscfast.studies.attributes.exploration import Exploration
+from mscfast.studies.attributes.forests import Analysis
+from mscfast.studies.attributes.held_out import HeldOutShap
 from mscfast.studies.attributes.linear import LinearResult
-from mscfast.studies.attributes.nested import Analysis
-from mscfast.studies.attributes.pooling import ModelResult
-from mscfast.studies.attributes.splits import Split
+from mscfast.studies.attributes.models import ModelResult
+from mscfast.studies.attributes.predictor import Predictor
+from mscfast.studies.attributes.regression import Regression
 
 
-@dataclass(frozen=True, repr=False)
-class AttributeStudy(Displayed):
-    """The result of `explain_ratings`.
+@dataclass(frozen=True)
+class Procedure:
+    """What was run, for the methods paragraphs.
+
+    ``tests`` are the models behind the cross-fitted tests, with as many deals as were made, and ``untuned`` says
+    that they are forests of their own. ``predictions`` are the tuned models behind R² and SHAP.
+    """
+
+    analysis: Analysis
+    outcomes: tuple[SplitOutcome, ...]
+    predictions: CrossFit
+    tests: CrossFit | None
+    untuned: bool
+    groups_found: bool
+    confidence: float
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class AttributeStudy(Worded, Plotted):
+    """The result of `explain_ratings`. `plot` draws the ranking of the attributes.
 
     Attributes
     ----------
-    findings, dropped : tuple of str
-        The result in plain sentences, and what was left out and why.
-    notice : str
-        For simulated data, a sentence that says so. Otherwise empty.
     models : dict of ModelResult
         "plain" has the attributes alone. With a rater or factor there are also "given", which has them as
         predictors, and "mixed", the mixed-effects forest.
     dependence : dict of DataFrame
         The plain model's partial dependence on its six most important attributes: splits × values.
+    shap : HeldOutShap or None
+        For a forest.
     linear : LinearResult or None
-        The linear mixed model.
+        The linear mixed model, or the regression if no grouping repeats.
+    regression : Regression or None
+        Ordinary regression, for a table with a row for each item.
+    ridge : Series or None
+        The cross-fitted ``r2`` of ridge regression, and the plain model's ``lead`` over it, with intervals.
+    item_means : Series or None
+        Where the attributes belong to the item: ``r2`` for the items' mean responses, with its interval.
+    ceilings : dict
+        The R² that the ratings' reliability allows, for the "rows" and for the "item_means", where known.
+    disagreements : DataFrame
+        The attributes on which the plain and the linear model differ: which one ``finds`` it, and the ``reason``.
+    predictor : Predictor or None
+        The final forest, for `predict_ratings`.
     exploration : Exploration
+    omissions : tuple of Omission
+        What `dropped` words.
+    simulated : bool
     settings : dict
     """
 
-    findings: tuple[str, ...]
-    dropped: tuple[str, ...]
-    notice: str
     models: Mapping[str, ModelResult]
     dependence: Mapping[str, pd.DataFrame]
+    shap: HeldOutShap | None
     linear: LinearResult | None
+    regression: Regression | None
+    ridge: "pd.Series[float] | None"
+    item_means: "pd.Series[float] | None"
+    ceilings: Mapping[str, float]
+    disagreements: pd.DataFrame
+    predictor: Predictor | None
     exploration: Exploration
+    omissions: tuple[Omission, ...]
+    simulated: bool
+    simulation_rule: str
     settings: Mapping[str, object]
-    analysis: Analysis
+    procedure: Procedure
+
+    @property
+    def dropped(self) -> list[str]:
+        """What was left out or assumed, and why."""
+        return list(worded(self, "dropped"))
+
+    @property
+    def notice(self) -> str:
+        """For simulated data, a sentence that says so. Otherwise empty."""
+        return str(worded(self, "notice"))
 
     @property
     def design(self) -> Design:
-        """The complete rows that were used: ``x``, ``y``, ``attributes``, ``groupings``."""
-        return self.analysis.design
+        """The rows that were used: ``x``, ``y``, ``attributes``, ``groupings``."""
+        return self.procedure.analysis.design
 
     @property
     def importance(self) -> pd.DataFrame:
-        """The plain model's ranking of the attributes, with their spread and p-values."""
+        """The plain model's ranking of the attributes, with intervals and p-values. See `ModelResult`."""
         return self.models["plain"].importance
 
     @property
     def performance(self) -> pd.DataFrame:
         """Each model's R² and MAE, with their spread and p-values."""
-        return pd.DataFrame({key: model.performance for key, model in self.models.items()}).T
+        return pd.DataFrame([model.performance for model in self.models.values()], list(self.models))
 
     @property
     def rankings(self) -> pd.DataFrame:
-        """Each model's importance and rank of every attribute, side by side."""
+        """Each model's drop in R² on shuffling every attribute, and its rank, side by side."""
         columns: dict[str, pd.Series[float]] = {}
         for key, model in self.models.items():
-            values = model.importance["importance"].loc[self.importance.index]
+            values = model.drops.mean().loc[self.importance.index]
             columns |= {key: values, f"{key}_rank": values.rank(ascending=False, method="min").astype(int)}
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns).rename_axis("attribute")
 
     def outer_split(self, index: int) -> Split:
         """Return the ``train`` and ``test`` rows of one of the plain model's splits, as rows of `design`."""
-        return self.analysis.outer_split(index)
+        return self.procedure.analysis.nested.outer_split(index)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return `importance`."""
+        return self.importance.copy()
 
     def _display(self) -> list[str | pd.DataFrame]:
         tables = (self.performance, self.importance)
