@@ -22,6 +22,7 @@ COMMANDS = (
     "validate",
     "explain",
     "model",
+    "predict",
     "uglify",
     "augment",
     "prepare",

@@ -13,6 +13,10 @@ REFERENCES = {
         "Cameron, A. C., Gelbach, J. B., & Miller, D. L. (2011). Robust inference with multiway clustering. "
         "Journal of Business & Economic Statistics, 29, 238–249."
     ),
+    "Chamma et al. (2023)": (
+        "Chamma, A., Engemann, D. A., & Thirion, B. (2023). Statistically valid variable importance "
+        "assessment through conditional permutations. Advances in Neural Information Processing Systems, 36."
+    ),
     "Efron and Tibshirani (1994)": (
         "Efron, B., & Tibshirani, R. J. (1994). An introduction to the bootstrap. Chapman and Hall/CRC."
     ),
@@ -39,6 +43,10 @@ REFERENCES = {
     "Martinez et al. (2020)": (
         "Martinez, J. E., Funk, F., & Todorov, A. (2020). Quantifying idiosyncratic and shared "
         "contributions to judgment. Behavior Research Methods, 52, 1428–1444."
+    "Lundberg et al. (2020)": (
+        "Lundberg, S. M., Erion, G., Chen, H., DeGrave, A., Prutkin, J. M., Nair, B., Katz, R., Himmelfarb, "
+        "J., Bansal, N., & Lee, S.-I. (2020). From local explanations to global understanding with "
+        "explainable AI for trees. Nature Machine Intelligence, 2, 56–67."
     ),
     "Nakagawa et al. (2017)": (
         "Nakagawa, S., Johnson, P. C. D., & Schielzeth, H. (2017). The coefficient of determination R² and "

@@ -53,6 +53,17 @@ VIEWS: dict[str, dict[str, str]] = {
     "PowerCurve": {"plot": "model.figures:power"},
     #
     # the attribute study
+    "AttributeStudy": {
+        "plot": "attributes.model_figures:importance",
+        "findings": "attributes.findings:findings",
+        "dropped": "attributes.words:dropped",
+        "notice": "attributes.words:notice",
+    },
+    "Exploration": {"plot": "attributes.data_figures:correlations"},
+    "HeldOutShap": {"plot": "attributes.model_figures:mean_shap"},
+    "Inference": {view: f"attributes.words:{view}" for view in ("scope", "caveat", "generalises_to")},
+    "LinearResult": {"plot": "attributes.model_figures:linear_effects", "notes": "attributes.words:linear_notes"},
+    "ModelResult": {"plot": "attributes.model_figures:importance", "name": "attributes.words:model_name"},
     #
     # forests and statistics
     "Bootstrap": {"plot": "stats_figures:intervals"},

@@ -1,5 +1,5 @@
 """The report of the attribute study."""
 
-from mscfast.report.attributes.sections import attribute_report, write_attribute_report
+import lazy_loader
 
-__all__ = ["attribute_report", "write_attribute_report"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

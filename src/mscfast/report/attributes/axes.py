@@ -1,29 +1,23 @@
 """What the attribute study's figures share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from math import ceil
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mscfast.report.style import WIDTH, new_figure
+from mscfast.report import style
+from mscfast.report.wording import fitted
 
 MOST_SHOWN = 50
 """A figure shows this many of the most important attributes. The tables have all."""
 
-_LONGEST = 32
-
-
-def label(name: object) -> str:
-    """Shorten a name that would squeeze its figure."""
-    text = str(name)
-    return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 12]}…{text[-11:]}"
-
 
 def panels(count: int, across: int, height: float, *, sharey: bool = False) -> tuple[Figure, list[Axes]]:
     """Return a figure with ``count`` panels, in rows of the given height."""
-    columns, rows = min(count, across), ceil(count / across)
-    figure = new_figure(rows * height + 0.2, WIDTH if columns > 1 else 0.65 * WIDTH)
+    columns = min(count, style.across(across))
+    rows = ceil(count / columns)
+    figure = style.new_figure(rows * height + 0.2, style.WIDTH if columns > 1 else 0.65 * style.WIDTH)
     axes = list(figure.subplots(rows, columns, sharey=sharey, squeeze=False).flat)
     for unused in axes[count:]:
         unused.remove()
@@ -32,7 +26,7 @@ def panels(count: int, across: int, height: float, *, sharey: bool = False) -> t
 
 def name_rows(axes: Axes, names: Iterable[object]) -> None:
     """Label the rows 0, 1, … from the top down."""
-    labels = [label(name) for name in names]
+    labels = [fitted(name, 44, 1) for name in names]
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
@@ -43,3 +37,20 @@ def name_rows(axes: Axes, names: Iterable[object]) -> None:
 def rows_height(count: int) -> float:
     """Return the inches that this many named rows need."""
     return 0.9 + count * (0.24 if count <= 25 else 0.17)
+
+
+def with_rows(count: int, draw: Callable[[Axes], None], *, extra: float = 0) -> Figure:
+    """Return a figure of one panel with room for so many named rows, and ``extra`` inches for a legend."""
+    figure = style.new_figure(rows_height(min(count, MOST_SHOWN)) + extra, 0.85 * style.WIDTH)
+    draw(figure.subplots())
+    return figure
+
+
+def zero_line(axes: Axes) -> None:
+    """Mark zero on the horizontal axis."""
+    axes.axvline(0, color=style.GREY, linewidth=0.8, zorder=1)
+
+
+def legend_above(axes: Axes, columns: int) -> None:
+    """Put the legend over the panel, where it hides nothing."""
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderaxespad=0.2)

@@ -1,13 +1,17 @@
 """Figures of the table itself: distributions, correlations, components and quantiles."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from mscfast.report import style
-from mscfast.report.attributes.axes import MOST_SHOWN, label, name_rows, panels, rows_height
+from mscfast.report.attributes.axes import MOST_SHOWN, name_rows, panels, rows_height
+from mscfast.report.wording import fitted
+from mscfast.studies.attributes.exploration import Exploration
 from mscfast.studies.attributes.result import AttributeStudy
 
 MOST_POINTS = 20_000
@@ -23,6 +27,8 @@ def _shown(study: AttributeStudy) -> list[str]:
 def _bin_edges(values: "np.ndarray") -> "np.ndarray":
     """Return about 25 bins, each with the same number of a scale's steps, so that none stands out falsely."""
     distinct = np.unique(values)
+    if len(distinct) == 1:  # items whose mean responses are all equal
+        return np.array([-0.5, 0.5])
     step = max(np.diff(distinct).min(), np.ptp(distinct) / 1000)
     width = step * np.ceil(np.ptp(distinct) / step / 30)
     return np.arange(distinct[0] - step / 2, distinct[-1] + width, width)
@@ -45,15 +51,21 @@ def distributions(study: AttributeStudy) -> Figure:
     return figure
 
 
-def correlations(study: AttributeStudy) -> Figure:
-    """Draw the correlations as a heat map, with their values where they fit."""
+def correlation_figure(study: AttributeStudy) -> Figure:
+    """Return the heat map of the response and the most important attributes."""
     names = _shown(study)
-    values = study.exploration.correlations.loc[names, names].to_numpy()
     side = min(style.WIDTH, 3 + 0.33 * len(names))
     figure = style.new_figure(0.88 * side, side)
-    axes = figure.subplots()
+    correlations(study.exploration, figure.subplots(), names)
+    return figure
+
+
+def correlations(exploration: Exploration, axes: Axes, names: Sequence[str] = ()) -> None:
+    """Draw the correlations of these columns, or else of the first, with their values where they fit."""
+    names = list(names or exploration.correlations.index[: MOST_SHOWN + 1])
+    values = exploration.correlations.loc[names, names].to_numpy()
     mesh = axes.imshow(values, cmap=style.DIVERGING, vmin=-1, vmax=1, interpolation="none")
-    labels, size = [label(name) for name in names], 9 if len(names) <= 25 else 7
+    labels, size = [fitted(name, 44, 1) for name in names], 9 if len(names) <= 25 else 7
     axes.set_xticks(range(len(names)), labels, rotation=45, ha="right", rotation_mode="anchor", size=size)
     axes.set_yticks(range(len(names)), labels, size=size)
     axes.tick_params(length=0)
@@ -64,8 +76,7 @@ def correlations(study: AttributeStudy) -> Figure:
             colour = "white" if abs(value) > 0.6 else style.INK
             text = f"{value:z.2f}".replace("0.", ".").replace("-", "−")
             axes.text(column, row, text, ha="center", va="center", size=7, color=colour, in_layout=False)
-    figure.colorbar(mesh, shrink=0.6, label="Pearson's r")
-    return figure
+    axes.figure.colorbar(mesh, shrink=0.6, label="Pearson's r")
 
 
 def components(study: AttributeStudy) -> Figure:
@@ -86,20 +97,23 @@ def components(study: AttributeStudy) -> Figure:
 def scores(study: AttributeStudy) -> Figure:
     """Draw the rows on the first two components, coloured by the response and by the factor."""
     design, factor = study.design, study.design.groupings.get("factor")
+    if factor and design.case_of is not None:  # a point is an item, which must then have one level
+        item = design.groupings["item"]
+        factor = factor.of_rows(item.first_rows()) if item.is_constant(factor.codes) else None
     figure, axes = panels(2 if factor else 1, 2, 4.2)
-    rows = np.random.default_rng(0).permutation(len(design.y))[:MOST_POINTS]  # no level hides another
+    rows = np.random.default_rng(0).permutation(len(design.values))[:MOST_POINTS]  # no level hides another
     x, y = study.exploration.scores.to_numpy()[rows].T
     size = float(np.clip(20_000 / len(rows), 4, 25))
-    points = axes[0].scatter(x, y, size, design.y[rows], cmap=style.SEQUENTIAL, linewidths=0, rasterized=True)
-    figure.colorbar(points, location="top", shrink=0.7, label=label(design.response))
+    points = axes[0].scatter(x, y, size, design.case_responses()[rows], cmap=style.SEQUENTIAL, linewidths=0, rasterized=True)
+    figure.colorbar(points, location="top", shrink=0.7, label=fitted(design.response))
     if factor:
         largest = np.argsort(-np.bincount(factor.codes), kind="stable")[: len(style.PALETTE)]
         colours = np.full(len(factor.labels), "#cccccc")
         colours[largest] = style.PALETTE[: len(largest)]
         axes[1].scatter(x, y, size, colours[factor.codes[rows]], linewidths=0, rasterized=True)
         keys = [axes[1].scatter([], [], color=colours[level]) for level in largest]
-        names = [label(factor.labels[level]) for level in largest]
-        title = label(factor.name) + (" (others in grey)" if len(largest) < len(colours) else "")
+        names = [fitted(factor.labels[level]) for level in largest]
+        title = fitted(factor.name) + (" (others in grey)" if len(largest) < len(colours) else "")
         axes[1].legend(
             keys,
             names,
@@ -128,8 +142,8 @@ def quantiles(study: AttributeStudy) -> Figure:
         axes.hlines(rows, table["q10"], table["q90"], color=style.SKY, linewidth=width, rasterized=many)
         axes.plot(table["q50"], rows, "o", color=style.BLUE, markersize=3 * width, rasterized=many)
         name_rows(axes, table.index if named else [])
-        name = label(study.design.groupings[role].name)
-        axes.set(xlabel=label(study.design.response), title=f"By {name}")
+        name = fitted(study.design.groupings[role].name)
+        axes.set(xlabel=fitted(study.design.response), title=f"By {name}")
         if not named:
             axes.set(ylim=(len(table) * 1.02, -0.02 * len(table)), ylabel=f"{len(table):,} levels, by median")
         margin = 0.04 * np.ptp(study.design.y)

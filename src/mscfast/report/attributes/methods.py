@@ -1,62 +1,165 @@
-"""The methods paragraphs of the report, and their sources."""
+"""The methods paragraphs of the report: what was run, with the numbers that it was run with."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from mscfast.studies.attributes.findings import joined
-from mscfast.studies.attributes.learners import Forest
+from mscfast.report.attributes.words import names
+from mscfast.report.wording import counted, in_words, label
+from mscfast.selection import CrossFit, Forest
+from mscfast.selection.collinear import LEAST_CORRELATION
+from mscfast.studies.attributes.linear import LinearResult
 from mscfast.studies.attributes.result import AttributeStudy
 
-CITATIONS = (
-    "Spee et al. (2023). Scientific Reports 13. doi:10.1038/s41598-023-39865-1",
-    "Did machine learning reveal symbolism, emotionality, and imaginativeness as primary predictors of "
-    "creativity? (2023). STATS 604, project 3: a replication of Spee et al.",
-    "Breiman (2001). Random forests. Machine Learning 45, 5–32.",
-    "Holm (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
-    "Statistics 6, 65–70.",
-    "Nakagawa, Johnson and Schielzeth (2017). The coefficient of determination R² and intra-class "
-    "correlation coefficient from generalized linear mixed-effects models revisited and expanded. Journal "
-    "of the Royal Society Interface 14, 20170213.",
-)
+
+def _held_out(study: AttributeStudy) -> list[str]:
+    return [f"{role}s" for role in reversed(study.models["plain"].inference.scheme.held_out)] or ["rows"]
+
+
+def _span(counts: Sequence[int]) -> str:
+    return f"{min(counts)}" if min(counts) == max(counts) else f"{min(counts)} to {max(counts)}"
+
+
+def _search(study: AttributeStudy) -> str:
+    """Describe the searches from their own records. Splits that version 0.1.0 saved have only the plan."""
+    nested, outcomes = study.procedure.analysis.nested, study.procedure.outcomes
+    tried = [one.n_tried or nested.effort.settings for one in outcomes]
+    random = [one.n_random or nested.effort.random_settings for one in outcomes]
+    text = f"Each search tried {_span(tried)} setting{'s' * (max(tried) > 1)}, drawn at random"
+    if tried != random:
+        text = (
+            f"Each search tried {_span(tried)} settings: {_span(random)} at random, and the others where a Gaussian "
+            "process (scikit-optimize's) expected the most improvement for the time that they take"
+        )
+    if isinstance(nested.learner, Forest) and nested.learner.log_sizes:
+        text += ". Random node sizes were drawn on a log scale"
+    if finalists := [one.n_scored for one in outcomes if one.n_scored and one.n_scored != one.n_tried]:
+        text += (
+            f". Each setting's error was estimated from forests of {nested.pilot_trees} trees, corrected to the "
+            f"full number, and the {_span(finalists)} most promising were compared with whole forests"
+        )
+    return text + "."
 
 
 def _nested(study: AttributeStudy) -> str:
-    analysis = study.analysis
-    effort, learner, plain = analysis.effort, analysis.learner, study.models["plain"]
-    held_out = [f"of the levels of {grouping.name}" for grouping in analysis.scheme.held_out]
-    model = f"{learner.name} (Breiman, 2001)" if isinstance(learner, Forest) else f"{learner.name} model"
+    nested, plain = study.procedure.analysis.nested, study.models["plain"]
+    effort, learner, held_out = nested.effort, nested.learner, _held_out(study)
+    model = f"{learner.name} model"
+    if isinstance(learner, Forest):
+        size = "" if "n_estimators" in learner.ranges else f" of {counted(learner.estimator.n_estimators, 'tree')}"
+        model = f"random forest{size} (Breiman, 2001)"
+    ranges = [
+        f"{name} ({span[0]} to {span[1]})" if isinstance(span, tuple) else name
+        for name, span in nested.space.items()
+        if span != [1]
+    ]
     return (
-        f"Following Spee et al. (2023), the table was split {effort.outer_splits} times, holding out 20% "
-        f"{' and 20% '.join(held_out) or 'of the rows'}. "
+        f"Following Spee et al. (2023), the table was split {counted(effort.outer_splits, 'time')}, holding out "
+        f"{' and '.join(f'20% of the {levels}' for levels in held_out)}. "
         + ("Rows that were new in only one of these ways were on neither side. " if len(held_out) > 1 else "")
         + f"On average {plain.splits['n_train'].mean():,.0f} rows trained a {model} and "
-        f"{plain.splits['n_test'].mean():,.0f} tested it. Its "
-        f"{joined(list(learner.space(study.design.x.shape)))} were tuned on the training part alone, for "
-        f"the least squared error over {effort.inner_splits} inner splits of the same kind, by a "
-        f"Gaussian-process search (scikit-optimize) of up to {effort.settings} settings, the first "
-        f"{effort.random_settings} at random. An attribute's importance is the mean drop in test R² over "
-        f"{effort.shuffles} shuffles of its test values. Partial dependence is the mean prediction over all "
-        "training rows with one attribute set to each value in turn."
+        f"{plain.splits['n_test'].mean():,.0f} tested it. "
+        + ("All attributes belong to the item, so models were fitted to the items' mean responses. " if study.design.case_of is not None else "")
+        + f"Its {in_words(ranges)} were tuned on the training part alone, for the least squared error over "
+        f"{counted(effort.inner_splits, 'inner split')} of the same kind. {_search(study)} The drop in test R² on "
+        f"shuffling an attribute was averaged over {counted(effort.shuffles, 'shuffle')}. Partial dependence is "
+        "the mean prediction over the training part with one attribute set to each value in turn."
     )
+
+
+def _dealt(study: AttributeStudy, models: CrossFit) -> str:
+    each = " each" * (len(models.sample.held_out) > 1)
+    return f"{in_words(_held_out(study))} were dealt into {models.folds} folds{each}, {counted(models.deals, 'time')}"
+
+
+def _settings(models: CrossFit) -> str:
+    return ", ".join(f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}" for name, value in models.settings.items())
+
+
+def _predictions(study: AttributeStudy) -> str:
+    models, uses = study.procedure.predictions, []
+    if study.models["plain"].cross_fitted:
+        uses.append("R² and the mean absolute error")
+    if study.shap is not None:
+        uses.append(f"exact tree SHAP values (Lundberg et al., 2020) for {counted(len(study.shap.values), 'row')}")
+    if study.predictor is not None:
+        uses.append("the errors behind the prediction intervals")
+    ridge = " Ridge regression was cross-fitted in the same way, with its penalty chosen within each training part."
+    return "" if not uses else (
+        f"For cross-fitting, {_dealt(study, models)}. Every row was predicted by models that saw none of its folds, "
+        f"with the median of the tuned settings ({_settings(models)}), and the deals' predictions were averaged. "
+        f"They gave {in_words(uses)}.{ridge * (study.ridge is not None)}"
+    )
+
+
+def _tests(study: AttributeStudy, models: CrossFit) -> Iterator[str]:
+    procedure, clusters = study.procedure, _held_out(study)
+    kind = "untuned forests" if procedure.untuned else "models with the tuned settings"
+    groups = ""
+    if study.design.groups:
+        found = f", found by average linkage at a Spearman |ρ| of {LEAST_CORRELATION}," * procedure.groups_found
+        groups = f" Groups of attributes{found} were also redrawn together."
+    yield (
+        f"For what each attribute adds, {_dealt(study, models)}, and rows were predicted by {kind} "
+        f"({_settings(models)}). The attribute was then redrawn given the others, as its regression on them in "
+        "normal scores plus other rows' residuals (Chamma et al., 2023). With m the mean prediction after "
+        "redrawing, its importance is the mean of (response − m) × (prediction − m), as a share of the response's "
+        f"variance: in expectation, half the rise in squared error.{groups} What it tells alone is the R² of a "
+        "cubic in its rank, fitted for each row without the rows that share a held-out grouping with it."
+    )
+    if study.models["plain"].inference.given:
+        clustered = "" if clusters == ["rows"] else f" were clustered by {in_words(clusters)} (Cameron et al., 2011), and their variances"
+        yield (
+            f"Standard errors{clustered or ' had variances that'} were doubled because folds train on each other's test rows. "
+            "The fit, and each attribute alone, were tested on the mean of (prediction − training mean) × (response − "
+            "training mean). These t tests are one-sided, and the intervals two-sided. Holm's (1979) method adjusted "
+            "the p-values of the attributes, and those of any groups, separately."
+        )
+
+
+def _shuffle_tests(study: AttributeStudy, models: Sequence[str]) -> str:
+    shuffles = counted(study.procedure.analysis.nested.effort.fit_shuffles, "shuffle")
+    return (
+        f"The p-values of the {in_words(models)} are those of Spee et al. (2023). For the fit test, each model was "
+        f"refitted on {shuffles} of the training responses. Each shuffle was compared with its own split's real "
+        "score, and p = (1 + shuffles at least as good) / (1 + shuffles), counted over all splits, which share "
+        "rows. This test is valid but has little power. The attributes' p-values were adjusted by Holm's (1979) method."
+    )
+
+
+def _linear(study: AttributeStudy, linear: LinearResult) -> str:
+    text = "Ordinary regression had the standardised attributes as predictors."
+    if linear.is_mixed:
+        intercepts = [term for term in linear.variances.index.drop("Residual") if " | " not in term]
+        slopes = [f"by {role} for {counted(len(attributes), 'attribute')}" for role, attributes in linear.slopes.items()]
+        text = (
+            "A linear mixed model, fitted by REML, had the standardised attributes as fixed effects and random "
+            f"intercepts for {names(intercepts)}"
+            + (f", with uncorrelated random slopes {in_words(slopes)}." if slopes else ".")
+            + (" Its t tests have Satterthwaite's degrees of freedom, and Holm's (1979) adjustment." * ("t" in linear.fixed))
+            + " R² and ICC follow Nakagawa et al. (2017); the adjusted R² leaves out the variance that the "
+            "estimates' own errors add."
+        )
+    if linear.interaction is not None:
+        text += " The interaction of rater and factor was tested on ML fits."
+    if len(linear.level_tests):
+        text += (
+            f" A second model had {label(study.design.groupings['factor'].name)} as a fixed effect that interacts with "
+            f"{names(linear.level_tests.index)}, with random slopes for these alone, and an F test of each interaction."
+        )
+    if study.regression is not None and study.regression.by_scene:
+        text += " The standard errors of the ordinary regression are clustered by scene."
+    return text
 
 
 def methods(study: AttributeStudy) -> Iterator[str]:
     """Yield the paragraphs that say what was done."""
     yield _nested(study)
-    if study.models["plain"].inference.given:
-        yield (
-            f"For the fit test, each model was refitted on {study.analysis.effort.fit_shuffles} shuffles of "
-            "the training responses. Each shuffle was compared with its own split's real score, and p = (1 "
-            "+ shuffles at least as good) / (1 + shuffles), counted over all splits, which share rows and "
-            "are not independent samples. This p-value is conservative. Those of the attributes were "
-            "adjusted by Holm's (1979) method."
-        )
+    yield from filter(None, [_predictions(study)])
+    if study.procedure.tests is not None:
+        yield from _tests(study, study.procedure.tests)
+    if shuffled := [one.name for one in study.models.values() if one.inference.given and not one.cross_fitted]:
+        yield _shuffle_tests(study, shuffled)
     if study.linear is not None:
-        terms = joined(list(study.linear.variances.index.drop("Residual")))
-        yield (
-            "A linear mixed model, fitted by REML, had the standardised attributes as fixed effects and "
-            f"random intercepts for {terms}. R² and ICC follow Nakagawa et al. (2017)."
-            + ("" if study.linear.interaction is None else " The interaction was tested on ML fits.")
-        )
+        yield _linear(study, study.linear)
     if "given" in study.models:
         yield (
             f"The {study.models['given'].name} was tuned anew, and tested on "
@@ -64,7 +167,7 @@ def methods(study: AttributeStudy) -> Iterator[str]:
             "the training part, cross-fitted so that no row's code holds its own response."
         )
     if "mixed" in study.models:
-        tuned = " and with the same settings" if isinstance(study.analysis.learner, Forest) else ""
+        tuned = " and with the same settings" * isinstance(study.procedure.analysis.nested.learner, Forest)
         yield (
             f"The mixed-effects forest, on the same splits{tuned}, alternated between a forest on the "
             "response less the random effects and a mixed model on that forest's out-of-bag residuals. A "

@@ -1,81 +1,128 @@
-"""Figures of what the models found: importance, partial dependence and the rankings."""
+"""Figures of what the models found: importance, SHAP values, partial dependence and linear effects."""
 
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from mscfast.report import style
-from mscfast.report.attributes.axes import MOST_SHOWN, label, name_rows, panels, rows_height
-from mscfast.studies.attributes.findings import ALPHA
-from mscfast.studies.attributes.pooling import ModelResult
+from mscfast.report.attributes.axes import MOST_SHOWN, legend_above, name_rows, panels, zero_line
+from mscfast.report.wording import fitted, p_cell
+from mscfast.studies.attributes.held_out import HeldOutShap
+from mscfast.studies.attributes.linear import LinearResult
+from mscfast.studies.attributes.models import ALPHA, ModelResult
 from mscfast.studies.attributes.result import AttributeStudy
 
-_IMPORTANCE = "Drop in test R² when shuffled"
+_DROP = "Drop in test R² when shuffled"
 
 
-def p_cell(pvalue: float) -> str:
-    """Write a p-value for a table."""
-    return "< 0.001" if pvalue < 0.001 else f"{pvalue:.3f}"
+def _dots(axes: Axes, rows: "np.ndarray", table: pd.DataFrame, colour: str, marker: str, name: str) -> None:
+    """Draw the columns estimate, low, high and p as dots with bars. One that is not significant is hollow."""
+    estimate, low, high, pvalue = table.to_numpy(np.float64).T
+    axes.hlines(rows, low, high, color=colour, linewidth=1.2)
+    for chosen, face, text in ((pvalue > ALPHA, "white", None), (~(pvalue > ALPHA), colour, name)):
+        axes.plot(estimate[chosen], rows[chosen], marker, color=colour, markerfacecolor=face, markersize=4.5, label=text)
 
 
-def importance(model: ModelResult) -> Figure:
-    """Draw a box of each predictor's importance over the splits, with its adjusted p-value."""
+def _contributions(model: ModelResult, axes: Axes) -> None:
+    table = model.importance.head(MOST_SHOWN)
+    rows = np.arange(len(table))
+    _dots(axes, rows - 0.16, table[["importance", "low", "high", "p_holm"]], style.BLUE, "o", "adds to the others")
+    _dots(axes, rows + 0.16, table[["alone", "alone_low", "alone_high", "alone_p_holm"]], style.ORANGE, "s", "tells alone")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_xlabel("Share of the variance, on held-out rows")
+    legend_above(axes, 2)
+
+
+def _shuffles(model: ModelResult, axes: Axes) -> None:
     ranking = model.importance.head(MOST_SHOWN)
-    figure = style.new_figure(rows_height(len(ranking)), 0.85 * style.WIDTH)
-    axes = figure.subplots()
-    boxes = axes.boxplot(
-        model.drops[ranking.index].to_numpy(),
-        positions=range(len(ranking)),
-        orientation="horizontal",
-        widths=0.6,
-        patch_artist=True,
-        showmeans=True,
-        medianprops={"color": style.INK},
-        meanprops={"marker": "D", "markersize": 3, "markerfacecolor": "white", "markeredgecolor": style.INK},
-        flierprops={"markersize": 2.5, "markerfacecolor": style.GREY, "markeredgewidth": 0},
-    )["boxes"]
-    for box, pvalue in zip(boxes, ranking["p_holm"], strict=True):
-        box.set(facecolor="#dddddd" if pvalue > ALPHA else style.SKY, linewidth=0.7)
-    name_rows(axes, ranking.index)
-    axes.axvline(0, color=style.GREY, linewidth=0.8, zorder=1)
-    axes.set_xlabel(_IMPORTANCE)
+    rows = np.arange(len(ranking))
+    axes.plot(model.drops[ranking.index].to_numpy().ravel(), np.tile(rows, len(model.drops)), "|", color="#cccccc", markersize=5)
+    _dots(axes, rows, ranking[["importance", "q25", "q75", "p_holm"]], style.BLUE, "o", "mean")
+    axes.set_xlabel(_DROP)
     if model.inference.given:
         right = axes.secondary_yaxis("right")
-        right.set_yticks(range(len(ranking)), [p_cell(pvalue) for pvalue in ranking["p_holm"]])
-        right.set_ylabel("Holm-adjusted p" + ", conditional" * bool(model.inference.caveat))
+        right.set_yticks(rows, [p_cell(pvalue) for pvalue in ranking["p_holm"]])
+        right.set_ylabel("The paper's p, Holm-adjusted" + ", conditional" * model.inference.is_conditional)
         right.tick_params(length=0)
         right.spines["right"].set_visible(False)
+
+
+def importance(result: ModelResult | AttributeStudy, axes: Axes) -> None:
+    """Draw a model's ranking: what each attribute adds and tells alone, or its drops in R² over the splits."""
+    model = result.models["plain"] if isinstance(result, AttributeStudy) else result
+    (_contributions if model.cross_fitted else _shuffles)(model, axes)
+    name_rows(axes, model.importance.index[:MOST_SHOWN])
+    zero_line(axes)
+
+
+def mean_shap(shap: HeldOutShap, axes: Axes) -> None:
+    """Draw each attribute's mean |SHAP|."""
+    means = shap.to_frame()["mean_abs_shap"].head(MOST_SHOWN)
+    axes.barh(range(len(means)), means, 0.65, color=style.SKY)
+    name_rows(axes, means.index)
+    axes.set_xlabel("Mean |SHAP|, in the response's units")
+
+
+def shap_dependence(shap: HeldOutShap, count: int) -> Figure:
+    """Draw each row's SHAP value against its attribute, for those with the largest mean |SHAP|."""
+    leaders = shap.to_frame().index[:count]
+    figure, every = panels(len(leaders), 3, 2.3, sharey=True)
+    for axes, name in zip(every, leaders, strict=True):
+        values = shap.data[name].to_numpy()
+        if len(levels := np.unique(values)) <= 12 and len(levels) > 1:  # spread a rating scale's points apart
+            values = values + 0.25 * np.diff(levels).min() * np.random.default_rng(0).uniform(-1, 1, len(values))
+        axes.plot(values, shap.values[name], ".", color=style.BLUE, markersize=3, alpha=0.4, markeredgewidth=0, rasterized=True)
+        _label_panel(axes, name, "SHAP value")
     return figure
+
+
+def _label_panel(axes: Axes, name: str, vertical: str) -> None:
+    is_first = (place := axes.get_subplotspec()) is not None and place.is_first_col()
+    axes.set(xlabel=fitted(name, 32), ylabel=vertical if is_first else "")
+    axes.ticklabel_format(axis="x", scilimits=(-3, 5))
+    axes.locator_params(nbins=5)
+    axes.grid(axis="y")
 
 
 def dependence(study: AttributeStudy) -> Figure:
     """Draw each split's partial dependence on the leading attributes, and their mean."""
-    figure, every = panels(len(study.dependence), 3, 2.5, sharey=True)
-    for place, (axes, (name, curves)) in enumerate(zip(every, study.dependence.items(), strict=True)):
+    design, (figure, every) = study.design, panels(len(study.dependence), 3, 2.3, sharey=True)
+    for axes, (name, curves) in zip(every, study.dependence.items(), strict=True):
         grid = curves.columns.to_numpy(np.float64)
         alpha = min(0.6, 2 / len(curves) ** 0.5)
         axes.plot(grid, curves.to_numpy().T, color=style.SKY, linewidth=0.6, alpha=alpha)
         axes.plot(grid, curves.mean(), color=style.INK, marker="o" if len(grid) <= 12 else "", markersize=3)
-        values = study.design.x[:, study.design.attributes.index(name)]
-        deciles = np.quantile(values, np.arange(1, 10) / 10)
+        deciles = np.quantile(design.values[:, design.attributes.index(name)], np.arange(1, 10) / 10)
         axes.vlines(deciles, 0, 0.04, transform=axes.get_xaxis_transform(), color=style.GREY, linewidth=1)
-        axes.set(xlabel=label(name), ylabel="" if place % 3 else f"Predicted {label(study.design.response)}")
-        axes.ticklabel_format(axis="x", scilimits=(-3, 5))
-        axes.grid(axis="y")
+        _label_panel(axes, name, f"Predicted {fitted(design.response, 22)}")
     return figure
 
 
-def rankings(study: AttributeStudy) -> Figure:
-    """Draw the models' mean importances side by side."""
+def rankings(study: AttributeStudy, axes: Axes) -> None:
+    """Draw the models' mean drops in R² side by side."""
     table = study.rankings.head(MOST_SHOWN)
-    figure = style.new_figure(rows_height(len(table)) + 0.7, 0.85 * style.WIDTH)
-    axes = figure.subplots()
-    keys = []
-    for place, key in enumerate(study.models):
+    for place, (key, model) in enumerate(study.models.items()):
         rows = np.arange(len(table)) + 0.22 * (place - (len(study.models) - 1) / 2)
-        keys += axes.plot(table[key], rows, style.MARKERS[place], color=style.PALETTE[place], markersize=4.5)
+        look = {"color": style.PALETTE[place], "markersize": 4.5, "label": fitted(model.name, 60)}
+        axes.plot(table[key], rows, style.MARKERS[place], **look)
     name_rows(axes, table.index)
-    axes.axvline(0, color=style.GREY, linewidth=0.8, zorder=1)
-    axes.set_xlabel(_IMPORTANCE)
-    names = [f"{model.name[:60]} ({model.generalises_to})" for model in study.models.values()]
-    figure.legend(keys, names, loc="outside lower center")
-    return figure
+    zero_line(axes)
+    axes.set_xlabel(_DROP)
+    legend_above(axes, 1)
+
+
+def linear_effects(linear: LinearResult, axes: Axes) -> None:
+    """Draw the fixed effects with their intervals, over the range of most raters' own slopes."""
+    fixed = linear.fixed.iloc[1:]
+    fixed = fixed.sort_values("t" if "t" in fixed else "estimate", key=abs, ascending=False).head(MOST_SHOWN)
+    rows = np.arange(len(fixed))
+    if "rater_sd" in fixed:
+        ends = (fixed["estimate"] + side * 1.96 * fixed["rater_sd"] for side in (-1, 1))
+        axes.hlines(rows, *ends, color="#d5e9f6", linewidth=7, label="95% of raters' own slopes", zorder=1)
+    _dots(axes, rows, fixed.reindex(columns=["estimate", "low", "high", "p_holm"]), style.BLUE, "o", "mean effect")
+    name_rows(axes, fixed.index)
+    zero_line(axes)
+    axes.set_xlabel("Change in the response for one SD of the attribute")
+    legend_above(axes, 2)

@@ -5,185 +5,186 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
 from mscfast.common.files import StrPath
-from mscfast.report import style
-from mscfast.report.attributes import data_figures, model_figures, tables
-from mscfast.report.attributes.axes import MOST_SHOWN
-from mscfast.report.attributes.methods import CITATIONS, methods
+from mscfast.report.attributes import data_figures, linear_findings, model_figures, tables
+from mscfast.report.attributes.axes import MOST_SHOWN, with_rows
+from mscfast.report.attributes.findings import ADDS_AND_ALONE
+from mscfast.report.attributes.methods import methods
+from mscfast.report.attributes.numbers import results
+from mscfast.report.attributes.words import names
+from mscfast.report.options import FigureOptions
 from mscfast.report.page import Block, FigureBlock, Report, Section, TableBlock, write_report
-from mscfast.studies.attributes.findings import p_text
+from mscfast.report.wording import label
+from mscfast.studies.attributes.forests import CURVES
 from mscfast.studies.attributes.result import AttributeStudy
 
-
-def _figure(study: AttributeStudy, name: str, caption: str, draw: Callable[[], Figure]) -> FigureBlock:
-    def labelled() -> Figure:
-        figure = draw()
-        if study.notice:
-            figure.suptitle("Simulated data", x=0.995, ha="right", color=style.VERMILION, size="medium")
-        return figure
-
-    return FigureBlock(name, caption, labelled)
+CERTAIN_FILES = ("importance.csv", "performance.csv", "splits.csv", "correlations.csv", "partial_dependence.csv")
+"""Files that every study's folder has, so that one in the way is found before the work."""
 
 
 def _cut(study: AttributeStudy) -> str:
     return f" The {MOST_SHOWN} most important are shown." if len(study.importance) > MOST_SHOWN else ""
 
 
+def _by_attribute(study: AttributeStudy, name: str, caption: str, draw: Callable[[Axes], None], extra: float = 0.3) -> FigureBlock:
+    return FigureBlock(name, caption + _cut(study), partial(with_rows, len(study.importance), draw, extra=extra))
+
+
 def _importance_figure(study: AttributeStudy, key: str, name: str) -> FigureBlock:
     model = study.models[key]
-    caption = (
-        f"Importance in the {model.name}, over {len(model.splits)} splits. Boxes span the quartiles, with a "
-        "line at the median and a diamond at the mean."
-        + (" Blue boxes are significant at 5%." if model.inference.given else "")
-    )
-    return _figure(study, name, caption + _cut(study), partial(model_figures.importance, model))
+    caption = f"Importance in the {model.name}: a tick for each of {len(model.splits)} splits, their quartiles and their mean."
+    if model.cross_fitted:
+        intervals = f", with {100 * study.procedure.confidence:g}% intervals" * model.inference.given
+        caption = f"What each attribute adds to the others, and what it tells alone{intervals}."
+    caption += " Filled marks are significant at 5% after Holm's adjustment." * model.inference.given
+    return _by_attribute(study, name, caption, partial(model_figures.importance, model), 0.3 + 0.04 * min(MOST_SHOWN, len(model.importance)))
 
 
 def _attributes(study: AttributeStudy) -> Iterator[Block]:
     plain = study.models["plain"]
+    sharing = ADDS_AND_ALONE if plain.cross_fitted else "Correlated attributes share their importance."
     yield (
-        f"These results hold for {plain.generalises_to}. They show what predicts {study.design.response}, "
-        f"not what causes it, and correlated attributes share their importance. {plain.inference.caveat}"
+        f"These results hold for {plain.generalises_to}. They show what predicts {label(study.design.response)}, "
+        f"not what causes it. {sharing} {plain.inference.caveat}"
     )
     yield tables.performance(study, ["plain"], "performance")
     yield _importance_figure(study, "plain", "importance")
-    yield tables.ranking(plain, plain.importance, "importance", "Importance of each attribute")
+    yield tables.ranking(plain, "importance", "Importance of each attribute")
     if len(plain.group_importance):
-        caption = "Importance of attributes shuffled together"
-        yield tables.ranking(plain, plain.group_importance, "group_importance", caption, folded=False)
+        yield tables.groups(study)
+    yield from tables.splits(study)
+
+
+def _shapes(study: AttributeStudy) -> Iterator[Block]:
     caption = (
         "Partial dependence on the most important attributes: a thin line for each split, and their mean. "
         "Ticks mark the attribute's deciles."
     )
-    yield _figure(study, "partial_dependence", caption, partial(model_figures.dependence, study))
+    yield FigureBlock("partial_dependence", caption, partial(model_figures.dependence, study))
     yield tables.dependence(study)
-    yield from tables.splits(study)
+    if (shap := study.shap) is None:
+        return
+    yield (
+        "A SHAP value is an attribute's part in one prediction. These are from forests that did not see the row. "
+        "They describe what the forest uses, and are no test: it also uses attributes that only go with a cause."
+    )
+    caption = f"Mean |SHAP| over {len(shap.values):,} held-out rows."
+    yield _by_attribute(study, "shap", caption, partial(model_figures.mean_shap, shap), 0)
+    caption = "SHAP dependence: a point for each held-out row. Points on a short rating scale are spread sideways."
+    yield FigureBlock("shap_dependence", caption, partial(model_figures.shap_dependence, shap, CURVES))
+    yield tables.shap(shap)
 
 
 def _linear(study: AttributeStudy) -> Iterator[Block]:
-    if study.exploration.quantiles:
-        caption = f"The median of {study.design.response}, with a line from its 0.1 to its 0.9 quantile."
-        yield _figure(study, "quantiles", caption, partial(data_figures.quantiles, study))
-        yield tables.quantiles(study)
-    if (linear := study.linear) is None:
-        return
-    if "variance_without_item" in linear.variances:
-        yield (
-            "The replication's mixed model has no term for the item. It is shown beside ours without "
-            "t-values, which it inflates, because ratings of one item are not independent."
-        )
-    yield from tables.linear(linear, study.design.response)
-    if (test := linear.interaction) is not None:
-        pvalue = f", p {p_text(test['p_value'])}" if test.notna().all() else ""
-        yield f"With the interaction against without it: χ²({test['df']:.0f}) = {test['chi2']:.2f}{pvalue}."
-    if linear.notes:
+    unit = f"the change in {label(study.design.response)} for one SD of each attribute, with the others held fixed"
+    if (linear := study.linear) is not None:
+        caption = f"Linear effects: {unit}." + " Filled marks are significant at 5% after Holm's adjustment." * ("p_holm" in linear.fixed)
+        yield _by_attribute(study, "linear_effects", caption, partial(model_figures.linear_effects, linear))
+    if linear is not None and linear.is_mixed:
+        yield tables.effects("mixed_fixed", f"The linear mixed model's fixed effects: {unit}.", linear.fixed)
+        if "variance_without_item" in linear.variances:
+            yield (
+                "The simpler model has random intercepts alone, and none for the item, as some published analyses "
+                "do. It is shown for comparison with them, without its t-values, which are too large."
+            )
+        yield from tables.random_effects(linear)
+    if (regression := study.regression) is not None:
+        caption = f"Ordinary regression (R² {regression.r2:.2f}, adjusted {regression.r2_adjusted:.2f}): {unit}."
+        yield tables.effects("regression", caption, regression.coefficients, folded=bool(linear and linear.is_mixed))
+    if linear is not None and len(linear.level_tests):
+        yield from tables.levels(linear, study.design.groupings["factor"].name)
+    if linear is not None and linear.interaction is not None:
+        yield f"The interaction of rater and factor, against the model without it: {linear_findings.interaction_test(linear.interaction)}."
+    if linear is not None and linear.notes:
         yield list(linear.notes)
 
 
 def _comparison(study: AttributeStudy) -> Iterator[Block]:
+    if study.exploration.quantiles:
+        caption = f"The median of {label(study.design.response)}, with a line from its 0.1 to its 0.9 quantile."
+        yield FigureBlock("quantiles", caption, partial(data_figures.quantiles, study))
+        yield tables.quantiles(study)
     if (given := study.models.get("given")) is None:
         return
     others = [key for key in study.models if key != "plain"]
-    note = f"These models are tested on {given.generalises_to}"
+    note = f"The next models know the {names(given.knows)} of each row. They are tested on {given.generalises_to}"
     if given.split != study.models["plain"].split:
         note += ", so their R² answers another question than the one above"
     yield f"{note}. {given.inference.caveat}"
     yield tables.performance(study, others, "performance_given")
     yield _importance_figure(study, "given", "importance_given")
-    caption = "Mean importance of each attribute in each model." + _cut(study)
-    yield _figure(study, "rankings", caption, partial(model_figures.rankings, study))
+    caption = "Each attribute's mean drop in R² on shuffling, in each model."
+    yield _by_attribute(study, "rankings", caption, partial(model_figures.rankings, study), 0.7)
     yield tables.rankings(study)
     for key in others:
-        model = study.models[key]
-        yield tables.ranking(model, model.importance, f"importance_{key}", f"Importance in the {model.name}")
+        yield tables.ranking(study.models[key], f"importance_{key}", f"Importance in the {study.models[key].name}")
 
 
 def _exploration(study: AttributeStudy) -> Iterator[Block]:
     design, exploration = study.design, study.exploration
-    yield f"The attributes are {', '.join(design.attributes)}."
+    by_item = " They all belong to the item, so these figures are of the items, with their mean response."
+    yield f"The attributes are {names(design.attributes, None)}." + by_item * (design.case_of is not None)
     caption = "Distributions of the standardised response and attributes, with their medians." + _cut(study)
-    yield _figure(study, "distributions", caption, partial(data_figures.distributions, study))
+    yield FigureBlock("distributions", caption, partial(data_figures.distributions, study))
     caption = "Correlations of the response and the attributes." + _cut(study)
-    yield _figure(study, "correlations", caption, partial(data_figures.correlations, study))
-    yield TableBlock("correlations", caption, _with_index(exploration.correlations), folded=True)
+    yield FigureBlock("correlations", caption, partial(data_figures.correlation_figure, study))
+    yield _by_column("correlations", caption, exploration.correlations)
     if len(design.attributes) < 2:
         return
     caption = "Variance explained by the principal components of the attributes' correlation matrix."
-    yield _figure(study, "components", caption, partial(data_figures.components, study))
+    yield FigureBlock("components", caption, partial(data_figures.components, study))
     loadings = pd.concat([exploration.components, exploration.loadings.T], axis=1)
-    caption = "Each component's share of the variance, and its weights."
-    yield TableBlock("components", caption, _with_index(loadings), folded=True)
-    rows = "The rows" if len(design.y) <= data_figures.MOST_POINTS else "A random sample of the rows"
-    caption = f"{rows} on the first two principal components."
-    yield _figure(study, "scores", caption, partial(data_figures.scores, study))
+    yield _by_column("components", "Each component's share of the variance, and its weights.", loadings)
+    rows = "The rows" if len(exploration.scores) <= data_figures.MOST_POINTS else "A random sample of the rows"
+    yield FigureBlock("scores", f"{rows} on the first two principal components.", partial(data_figures.scores, study))
 
 
-def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.reset_index(names=frame.index.name or "column", allow_duplicates=True)
-
-
-def _results(study: AttributeStudy) -> dict[str, object]:
-    design, linear = study.design, study.linear
-    models = {
-        key: {
-            "name": model.name,
-            "split": model.split,
-            "generalises_to": model.generalises_to,
-            "p_values": model.inference.scope,
-            **model.performance.to_dict(),
-            "importance": model.importance.reset_index(),
-            "group_importance": model.group_importance.reset_index(),
-        }
-        for key, model in study.models.items()
-    }
-    return {
-        "simulated": bool(study.notice),
-        "n_rows": len(design.y),
-        "n_levels": {role: len(grouping.labels) for role, grouping in design.groupings.items()},
-        "models": models,
-        "partial_dependence": {
-            name: {"values": curves.columns.to_numpy(), "mean": curves.mean().to_numpy()}
-            for name, curves in study.dependence.items()
-        },
-        "linear_mixed_model": linear
-        and {
-            "fixed": linear.fixed.reset_index(),
-            "variances": linear.variances.astype(float).reset_index(),
-            "summary": linear.summary.reset_index(),
-            "interaction": linear.interaction,
-            "notes": linear.notes,
-        },
-        "components": study.exploration.components.reset_index(),
-    }
+def _by_column(name: str, caption: str, frame: pd.DataFrame) -> TableBlock:
+    """Return a table with a column for each attribute, of which the page shows a corner if it is large."""
+    shown = frame.iloc[: MOST_SHOWN + 2, : MOST_SHOWN + 2].rename(index=label, columns=label)
+    both = (one.reset_index(names=frame.index.name or "column", allow_duplicates=True) for one in (frame, shown))
+    return TableBlock(name, caption, next(both), next(both), folded=True)
 
 
 def attribute_report(study: AttributeStudy) -> Report:
     """Lay out the result of `mscfast.studies.explain_ratings`."""
     parts = {
         "Which attributes matter": _attributes,
-        "Differences between groups": _linear,
-        "Models that know the groups": _comparison,
+        "The shape of each effect": _shapes,
+        "Linear models": _linear,
+        "Differences between groups": _comparison,
         "The data": _exploration,
     }
     return Report(
-        title=f"What explains {study.design.response}" + (" (simulated data)" if study.notice else ""),
+        kind="attributes",
+        title=f"What explains {label(study.design.response)}",
         findings=study.findings,
         sections=[Section(title, blocks) for title, part in parts.items() if (blocks := list(part(study)))],
         methods=list(methods(study)),
-        citations=CITATIONS,
-        settings=study.settings,
-        results=_results(study),
+        settings={**study.settings, "p_values": study.models["plain"].inference.scope},
+        results=results(study),
         dropped=study.dropped,
-        inputs=study.design.inputs,
-        notice=study.notice,
+        inputs=study.design.provenance.inputs,
+        simulated=study.simulated,
+        notice=study.simulation_rule,
+        files=study.predictor.files() if study.predictor else {},
     )
 
 
-def write_attribute_report(study: AttributeStudy, folder: StrPath) -> Path:
-    """Write the study's folder, and return the path of its ``report.html``.
+def write_attribute_report(study: AttributeStudy, folder: StrPath, *, figures: FigureOptions | None = None) -> Path:
+    """Write the study's folder, with the model for `mscfast.studies.predict_ratings`.
 
-    No table that the study read is overwritten.
+    Returns
+    -------
+    Path
+        Its ``report.html``.
+
+    Raises
+    ------
+    InputError
+        If that would replace a table that the study read, or any file that is not an earlier study's.
     """
-    return write_report(attribute_report(study), folder, inputs=study.design.paths)
+    paths = study.design.provenance.paths
+    return write_report(partial(attribute_report, study), folder, inputs=paths, figures=figures)

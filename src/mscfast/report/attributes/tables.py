@@ -1,14 +1,17 @@
 """The report's tables: in full for the CSV files, and rounded for the page."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from mscfast.report.attributes.model_figures import p_cell
+from mscfast.report.attributes.words import group_name
 from mscfast.report.page import TableBlock
+from mscfast.report.wording import interval, label, number, p_cell
+from mscfast.studies.attributes.held_out import HeldOutShap
 from mscfast.studies.attributes.linear import LinearResult
-from mscfast.studies.attributes.pooling import ModelResult
+from mscfast.studies.attributes.models import ModelResult
 from mscfast.studies.attributes.result import AttributeStudy
 
 _HEADINGS = {
@@ -17,14 +20,23 @@ _HEADINGS = {
     "q75": "upper quartile",
     "p_value": "p",
     "p_holm": "p (Holm)",
-    "r2_p": "p of R²",
-    "mae_p": "p of MAE",
+    "alone_p_holm": "p (Holm), alone",
+    "low": "interval",
+    "alone_low": "interval, alone",
     "std_error": "standard error",
-    "estimate_without_item": "estimate without item",
-    "variance_without_item": "variance without item",
-    "value_without_item": "value without item",
+    "f": "F",
+    "den_df": "denominator df",
+    "vif": "VIF",
+    "rater_sd": "SD of raters' slopes",
+    "item_sd": "SD of items' slopes",
+    "mean_abs_shap": "mean |SHAP|",
+    "estimate_without_item": "estimate, simpler model",
+    "variance_without_item": "variance, simpler model",
+    "value_without_item": "value, simpler model",
 }
+_DECIMALS = {"t": 2, "f": 2, "df": 0, "den_df": 0, "vif": 1}
 _MEASURES = {
+    "r2_adjusted": "adjusted marginal R²",
     "r2_marginal": "marginal R²",
     "r2_conditional": "conditional R²",
     "icc_unadjusted": "unadjusted ICC",
@@ -39,48 +51,89 @@ def _decimals(size: float) -> int:
 
 
 def _shown(frame: pd.DataFrame, decimals: int) -> pd.DataFrame:
-    """Round every column alike, so that the points line up, and leave out the empty ones."""
+    """Round every column alike, so that the points line up. Join intervals, and leave out empty columns."""
     shown = frame.dropna(axis=1, how="all")
+    for low in [column for column in ("low", "alone_low") if column in shown]:
+        shown[low] = [interval(*ends, decimals) for ends in zip(shown[low], shown.pop(f"{low[:-3]}high"), strict=True)]
     for column in shown.select_dtypes("float"):
-        is_p = column in ("p_value", "p_holm", "r2_p", "mae_p")
-        write = p_cell if is_p else f"{{:z,.{2 if column == 't' else decimals}f}}".format
-        shown[column] = shown[column].map(write, na_action="ignore")
+        is_p = column.endswith(("p_value", "p_holm"))
+        shown[column] = shown[column].map(p_cell if is_p else partial(number, decimals=_DECIMALS.get(column, decimals)))
+    if "attribute" in shown:
+        shown["attribute"] = shown["attribute"].map(label)
     return shown.rename(columns=_HEADINGS)
 
 
 def _scope(model: ModelResult) -> str:
-    conditional = model.inference.given and model.inference.caveat
-    return f" The p-values are {model.inference.scope}." if conditional else ""
+    paper = " The p-values are the paper's, from pooled shuffles." * (model.inference.given and not model.cross_fitted)
+    return paper + f" They are {model.inference.scope}." * model.inference.is_conditional
+
+
+def _score_cell(score: "pd.Series[float]", name: str, decimals: int) -> str:
+    """Write a score with its interval if it is cross-fitted, and else with its SD over the splits."""
+    value = number(score.get(name, np.nan), decimals)
+    if f"{name}_low" in score:
+        ends = interval(score[f"{name}_low"], score[f"{name}_high"], decimals)
+        return f"{value} ({ends})" if ends else value
+    return f"{value} ± {sd}" if (sd := number(score.get(f"{name}_sd", np.nan), decimals)) else value
 
 
 def performance(study: AttributeStudy, keys: Sequence[str], name: str) -> TableBlock:
-    """Return the scores of some of the models."""
+    """Return the scores of some of the models. Beside the plain one are ridge regression and the items' means."""
     models = [study.models[key] for key in keys]
-    frame = study.performance.loc[list(keys)].reset_index(drop=True)
-    frame.insert(0, "model", [model.name for model in models])
-    frame.insert(1, "tested_on", [model.generalises_to for model in models])
-    shown = frame[["model"]].copy()
-    for score, heading, decimals in (("mae", "MAE", _decimals(frame["mae"].max())), ("r2", "R²", 2)):
-        shown[f"{heading} ± SD"] = [
-            f"{mean:z.{decimals}f}" + ("" if np.isnan(sd) else f" ± {sd:.{decimals}f}")
-            for mean, sd in zip(frame[score], frame[f"{score}_sd"], strict=True)
-        ]
-        shown[f"{score}_p"] = frame[f"{score}_p"]
-    caption = (
-        f"Prediction of {study.design.response} for {models[0].generalises_to}: mean absolute error and R² "
-        f"over {len(models[0].splits)} splits.{_scope(models[0])}"
-    )
-    frame["p_scope"] = [model.inference.scope for model in models]
-    return TableBlock(name, caption, frame, _shown(shown, 2))
+    rows = [(model.name, model.performance, model.inference) for model in models]
+    first, ceilings = models[0], [study.ceilings.get("rows", np.nan)] * len(models)
+    if "plain" in keys and study.ridge is not None:
+        rows.append(("ridge regression", study.ridge.filter(like="r2"), first.inference))
+        ceilings.append(ceilings[0])
+    if "plain" in keys and study.item_means is not None:
+        rows.append((f"{first.name}, on the items' means", study.item_means, first.inference))
+        ceilings.append(study.ceilings.get("item_means", np.nan))
+    titles, scores, inferences = zip(*rows, strict=True)
+    frame = pd.DataFrame(list(scores)).reset_index(drop=True).assign(p_scope=[one.scope for one in inferences])
+    frame.insert(0, "model", titles)
+    frame.insert(1, "tested_on", first.generalises_to)
+    shown = frame[["model"]].assign(**{"R²": [_score_cell(score, "r2", 2) for score in scores]})
+    if "plain" in keys and study.ceilings:
+        frame["r2_ceiling"] = shown["ceiling of R²"] = ceilings
+    shown["MAE"] = [_score_cell(score, "mae", _decimals(frame["mae"].max())) for score in scores]
+    shown["p_value"] = frame["r2_p"]
+    spread = "with intervals" if first.cross_fitted else f"± their SD over {len(first.splits)} splits"
+    spread = "cross-fitted" if first.cross_fitted and not first.inference.given else spread
+    caption = f"Prediction of {label(study.design.response)} for {first.generalises_to}: R² and mean absolute error, {spread}."
+    return TableBlock(name, caption + _scope(first), frame, _shown(shown, 2))
 
 
-def ranking(
-    model: ModelResult, table: pd.DataFrame, name: str, title: str, folded: bool = True
-) -> TableBlock:
-    """Return a table of importances, whose file says what its p-values hold for."""
-    frame = table.reset_index()
-    caption = f"{title}: the drop in test R², and its spread over the splits.{_scope(model)}"
-    return TableBlock(name, caption, frame.assign(p_scope=model.inference.scope), _shown(frame, 4), folded)
+def ranking(model: ModelResult, name: str, title: str) -> TableBlock:
+    """Return a model's importances, whose file says what its p-values hold for."""
+    frame = model.importance.reset_index()
+    shown, meaning = _shown(frame, 4), "the drop in test R² on shuffling, and its spread over the splits"
+    if model.cross_fitted:
+        columns = ["attribute", "importance", "low", "high", "p_holm", "alone", "alone_low", "alone_high", "alone_p_holm", "shuffled"]
+        shown = _shown(frame[columns], 3).rename(columns={"importance": "adds"})
+        meaning = "the share of the variance that it adds to the others and that it tells alone, and the drop in R² on shuffling it"
+    caption = f"{title}: {meaning}.{_scope(model)}"
+    return TableBlock(name, caption, frame.assign(p_scope=model.inference.scope), shown, folded=not model.cross_fitted)
+
+
+def groups(study: AttributeStudy) -> TableBlock:
+    """Return the importances of the groups, with their members."""
+    model, design = study.models["plain"], study.design
+    frame = model.group_importance.reset_index()
+    members = [[design.attributes[column] for column in design.groups[group]] for group in frame["group"]]
+    shown = _shown(frame.drop(columns=["shuffled", "sd", "q25", "q75"] if model.cross_fitted else []), 3)
+    shown["group"] = [", ".join(map(label, names)) if study.procedure.groups_found else group_name(study, group) for group, names in zip(frame["group"], members, strict=True)]
+    caption = "The drop in test R² when attributes are shuffled together."
+    if model.cross_fitted:
+        caption = f"The share of the variance that each group of {'correlated ' * study.procedure.groups_found}attributes adds to all the others."
+    frame = frame.assign(members=[", ".join(names) for names in members], p_scope=model.inference.scope)
+    return TableBlock("group_importance", caption + _scope(model), frame, shown)
+
+
+def shap(values: HeldOutShap) -> TableBlock:
+    """Return the mean |SHAP| of each attribute."""
+    frame = values.to_frame().reset_index()
+    shown = _shown(frame, _decimals(frame["mean_abs_shap"].max()))
+    return TableBlock("shap", "Mean |SHAP| of each attribute.", frame, shown, folded=True)
 
 
 def rankings(study: AttributeStudy) -> TableBlock:
@@ -88,7 +141,7 @@ def rankings(study: AttributeStudy) -> TableBlock:
     frame = study.rankings.reset_index()
     headings = {f"{key}_rank": "rank" for key in study.models}
     shown = _shown(frame, 3).rename(columns=headings | {key: m.name for key, m in study.models.items()})
-    return TableBlock("rankings", "Mean importance and rank of each attribute in each model.", frame, shown)
+    return TableBlock("rankings", "Each attribute's drop in R² on shuffling, and its rank, in each model.", frame, shown, folded=True)
 
 
 def dependence(study: AttributeStudy) -> TableBlock:
@@ -101,36 +154,48 @@ def dependence(study: AttributeStudy) -> TableBlock:
     means = frame.groupby(["attribute", "value"], sort=False)["prediction"].mean().reset_index()
     shown = pd.concat(part[:: len(part) // 11 + 1] for _, part in means.groupby("attribute", sort=False))
     caption = "Points of the mean partial dependence. The file has every split's whole curve."
-    return TableBlock("partial_dependence", caption, frame, shown, folded=True)
+    return TableBlock("partial_dependence", caption, frame, shown.assign(attribute=shown["attribute"].map(label)), folded=True)
 
 
 def splits(study: AttributeStudy) -> Iterator[TableBlock]:
     """Yield each split's scores and settings, and its importances."""
     frame = pd.concat({key: model.splits for key, model in study.models.items()}, names=["model"])
-    caption = "Sizes, scores and tuned settings of each split."
+    caption = "Sizes, scores and tuned settings of each outer split."
     yield TableBlock("splits", caption, frame.reset_index(), folded=True)
     drops = study.models["plain"].drops.reset_index(allow_duplicates=True)
-    yield TableBlock("importance_by_split", "Each split's importances.", drops, folded=True)
+    caption = "Each outer split's drops in R² on shuffling."
+    yield TableBlock("importance_by_split", caption, drops, drops.rename(columns=label), folded=True)
 
 
 def quantiles(study: AttributeStudy) -> TableBlock:
     """Return the response's quantiles by rater and by factor level."""
     by_name = {study.design.groupings[role].name: one for role, one in study.exploration.quantiles.items()}
     frame = pd.concat(by_name, names=["grouping"]).reset_index()
-    return TableBlock("quantiles", f"Quantiles of {study.design.response} by level.", frame, folded=True)
+    caption = f"Quantiles of {label(study.design.response)} by level." + " The file has all of them." * (len(frame) > 500)
+    return TableBlock("quantiles", caption, frame, frame.groupby("grouping").head(500), folded=True)
 
 
-def linear(result: LinearResult, response: str) -> Iterator[TableBlock]:
-    """Yield the mixed model's variances, fixed effects and summary."""
+def effects(name: str, caption: str, table: pd.DataFrame, *, folded: bool = False) -> TableBlock:
+    """Return a table of linear effects. The page leaves out what the other columns imply."""
+    frame = table.reset_index()
+    size = frame.loc[frame["attribute"] != "(Intercept)", "estimate"].abs().max()
+    shown = frame.drop(columns=["std_error", "df", "item_sd"], errors="ignore")
+    return TableBlock(name, caption, frame, _shown(shown, _decimals(size)), folded)
+
+
+def random_effects(result: LinearResult) -> Iterator[TableBlock]:
+    """Yield the mixed model's variances and its summary."""
     frame = result.variances.reset_index()
     shown = _shown(frame, _decimals(frame["variance"].max()) + 1)
-    yield TableBlock("mixed_variances", "The linear mixed model's random effects.", frame, shown)
-    frame = result.fixed.reset_index()
-    shown = _shown(frame, _decimals(frame["estimate"].iloc[1:].abs().max()))
-    caption = f"Its fixed effects: the change in {response} for one standard deviation of each attribute."
-    yield TableBlock("mixed_fixed", caption, frame, shown)
+    caption = "The variances of the random intercepts, and of the random slopes (attribute | grouping)."
+    yield TableBlock("mixed_variances", caption, frame, shown, folded=len(frame) > 12)
     frame = result.summary.reset_index()
-    caption = (
-        "Its shares of the variance: marginal R² is the attributes', unadjusted ICC the random effects'."
-    )
+    caption = "Shares of the variance: marginal R² is the attributes', unadjusted ICC the random effects'."
     yield TableBlock("mixed_summary", caption, frame, _shown(frame.replace({"measure": _MEASURES}), 2))
+
+
+def levels(result: LinearResult, factor: str) -> Iterator[TableBlock]:
+    """Yield the tests of whether effects differ between the factor's levels, and the effects by level."""
+    frame = result.level_tests.reset_index()
+    yield TableBlock("level_tests", f"Does each leading effect differ between the levels of {label(factor)}?", frame, _shown(frame, 2))
+    yield effects("level_slopes", "The leading effects in each level.", result.by_level, folded=True)

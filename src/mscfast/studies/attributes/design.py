@@ -11,6 +11,7 @@ import pandas as pd
 
 from mscfast.common.checks import Floats, Indices
 from mscfast.common.display import Omission
+from mscfast.selection.sample import Sample
 from mscfast.studies.attributes.gaps import GapFiller
 
 
@@ -113,9 +114,10 @@ class Design:
         """Whether no rater and no item has several rows."""
         return not any(self.groupings[role].repeats for role in ("rater", "item") if role in self.groupings)
 
-    def column(self, position: int) -> Floats:
-        """Return one attribute for every row."""
-        return self.values[slice(None) if self.case_of is None else self.case_of, position]
+    def case_responses(self, y: Floats | None = None) -> Floats:
+        """Return the mean response, or the mean of another ``y``, for each row of `values`."""
+        sample = Sample(self.values, self.y if y is None else y, (), self.case_of)
+        return sample.cases(np.arange(len(self.y))).y
 
     def of_rows(self, rows: Indices) -> "Design":
         """Return the design of some of the rows, with attributes for each."""

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from mscfast.common.display import Plotted
-from mscfast.selection import Sample
 from mscfast.studies.attributes.design import Design, Grouping
 from mscfast.studies.attributes.terms import PREDICTOR_ROLES
 
@@ -47,7 +46,7 @@ class Exploration(Plotted):
 
 def _quantiles(design: Design, grouping: Grouping) -> pd.DataFrame:
     levels = pd.Series(design.y).groupby(grouping.codes)
-    table = pd.DataFrame({f"q{percent}": levels.quantile(percent / 100) for percent in (10, 50, 90)})
+    table = levels.quantile(np.array([0.1, 0.5, 0.9])).unstack().set_axis(["q10", "q50", "q90"], axis=1)
     table = table.assign(n=levels.size()).set_axis(pd.Index(grouping.labels, name="level"))
     return table.sort_values(["q50", "q90", "q10"], kind="stable")
 
@@ -55,8 +54,7 @@ def _quantiles(design: Design, grouping: Grouping) -> pd.DataFrame:
 def explore(design: Design, simulated: bool) -> Exploration:
     """Describe the response and the attributes. Where these belong to the item, a row is an item."""
     names = [design.response, *design.attributes]
-    y = Sample(design.values, design.y, (), design.case_of).cases(np.arange(len(design.y))).y
-    values = np.column_stack([y, design.values])
+    values = np.column_stack([design.case_responses(), design.values])
     standardised = (values - values.mean(axis=0)) / np.maximum(values.std(axis=0, ddof=1), 1e-300)
     correlations = (standardised.T @ standardised / (len(values) - 1)).clip(-1, 1)
     variances, axes = np.linalg.eigh(correlations[1:, 1:])

@@ -122,10 +122,7 @@ def found_groups(design: Design) -> Mapping[str, list[int]]:
 
 
 def item_means(design: Design, predicted: Floats) -> tuple[Sample, Floats]:
-    """Return the items' mean responses as a sample, and their mean predictions. The items must be cases."""
-    rows, sample = np.arange(len(design.y)), Sample(design.values, design.y, (), design.case_of)
-    held_out = ()
-    if "scene" in design.groupings:
-        held_out = (np.empty(len(design.values), np.intp),)
-        held_out[0][design.case_of] = design.groupings["scene"].codes
-    return Sample(design.values, sample.cases(rows).y, held_out), replace(sample, y=predicted).cases(rows).y
+    """Return the items' mean responses as a sample, and their mean predictions. The items must be the cases."""
+    scene, first = design.groupings.get("scene"), design.groupings["item"].first_rows()
+    sample = Sample(design.values, design.case_responses(), (scene.codes[first],) if scene else ())
+    return sample, design.case_responses(predicted)

@@ -46,6 +46,8 @@ class LinearResult(Plotted):
         The likelihood-ratio test of rater × factor: ``chi2``, ``df`` and ``p_value``.
     by_level, level_tests : DataFrame
         With a factor: the slope of each leading attribute in each level, and the F test that these are equal.
+    roles : tuple of str
+        Those of "rater", "factor", "interaction", "item" and "scene" that have a random intercept.
     slopes : dict
         For "rater" and "item", the attributes that have random slopes.
     omissions : tuple of Omission
@@ -56,6 +58,7 @@ class LinearResult(Plotted):
     variances: pd.DataFrame
     summary: pd.DataFrame
     interaction: "pd.Series[float] | None"
+    roles: tuple[str, ...]
     slopes: Mapping[str, Sequence[str]]
     omissions: tuple[Omission, ...]
     by_level: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -65,7 +68,7 @@ class LinearResult(Plotted):
     @property
     def is_mixed(self) -> bool:
         """Whether the model has random terms."""
-        return len(self.variances) > 1
+        return bool(self.roles)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -259,6 +262,7 @@ def fit_linear(models: LinearModels, leaders: Sequence[str], *, with_slopes: boo
         variances.set_axis(_term_names(models, variances.index)).rename_axis("term"),
         summary.rename_axis("measure"),
         interaction,
+        tuple(terms),
         {role: [models.names[name] for name in names] for role, names in slopes.items() if names},
         tuple(remarks),
         *by_level,

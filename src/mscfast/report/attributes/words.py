@@ -1,0 +1,110 @@
+"""What the report calls the study's models, groups and splits, and how it words what was left out."""
+
+from collections.abc import Iterable
+
+from mscfast.common.options import spelled
+from mscfast.report.wording import SIMULATED_NOTICE, in_words, label, omissions
+from mscfast.studies.attributes.linear import LinearResult
+from mscfast.studies.attributes.models import ModelResult
+from mscfast.studies.attributes.result import AttributeStudy
+from mscfast.studies.attributes.scheme import Inference
+
+_REASONS = {
+    "no_attribute": "Not used as attributes ({why}): {columns}.",
+    "empty": "Not used as attributes (mostly empty): {columns}.",
+    "constant": "Not used as attributes (constant): {columns}.",
+    "filled": "{count} missing value(s) of {columns} were estimated from the other attributes. Their rows are kept.",
+    "few_attributes": "{count} of {total} rows lack over half of the attributes, and are left out.",
+    "no_factor": "{count} of {total} rows have no {subject}, and are left out.",
+    "repeated_rows": "The same attribute values come back in several rows. Each of the {count} sets of such rows counts as one {role}.",
+    "sampled": "The models that know the groups use a random sample of {count} rows, with whole raters where there are any.",
+    "no_mixed_forest": "The mixed-effects forest is left out. {error}",
+    "no_linear": "The linear model is left out. {error}",
+    "only_for_shuffles": "{subject} had no effect: it belongs to the paper's tests, which did not run.",
+    "only_for_cross_fitting": "{subject} had no effect: it belongs to the cross-fitted tests, which did not run.",
+    "follows": "Left out, because other attributes give their values exactly: {columns}.",
+    "singular": "The fit is singular: the variance of {columns} is estimated as zero.",
+    "singular_slopes": "The fit is singular: {count} slope variance(s) are estimated as zero, as is usual where slopes hardly differ.",
+    "few_levels": "With fewer than five levels, the variance of {columns} is uncertain.",
+    "slopes_by_moments": (
+        "To keep the model small enough, only the attributes with the largest t have random slopes. For the other "
+        "{count}, the variance of the slopes was estimated from the residuals and added to the standard error."
+    ),
+    "not_converged": "The fit did not converge.",
+    "no_levels": "Effects were not compared between the levels of {subject}. {error}",
+}
+
+
+def names(columns: Iterable[object], most: int | None = 8) -> str:
+    """Write the labels of some columns as a list in words."""
+    return in_words(map(label, columns), most=most)
+
+
+def group_name(study: AttributeStudy, group: str) -> str:
+    """Return a named group's name, or else its first members."""
+    design = study.design
+    members = [design.attributes[column] for column in design.groups[group]]
+    return names(members, 3 if len(members) == 3 else 2) if study.procedure.groups_found else label(group)
+
+
+def model_name(model: ModelResult) -> str:
+    """Return, for example, "random forest given rater and style"."""
+    return f"{model.learner} given {names(model.knows)}" if model.knows else model.learner
+
+
+def _plurals(roles: Iterable[str], before: str = "") -> str:
+    return " and ".join(f"{before}{role}s" for role in sorted(roles, key=lambda role: role != "rater"))
+
+
+def generalises_to(inference: Inference) -> str:
+    """Return, for example, "new items, with these same raters"."""
+    scheme = inference.scheme
+    shared = f", with these same {_plurals(scheme.shared)}" if scheme.shared else ""
+    return (_plurals(scheme.held_out, "new ") or "new rows") + shared
+
+
+def _on_both_sides(inference: Inference) -> str:
+    unnamed = [inference.missing[0]] if inference.missing else []
+    return f"these {_plurals(dict.fromkeys([*inference.scheme.shared, *unnamed]))}"
+
+
+def scope(inference: Inference) -> str:
+    """Say what the p-values hold for."""
+    if inference.is_conditional:
+        return f"conditional on {_on_both_sides(inference)}"
+    return generalises_to(inference) if inference.given else "not given"
+
+
+def caveat(inference: Inference) -> str:
+    """Return a sentence on p-values that are conditional or withheld, if they are."""
+    if inference.is_conditional:
+        return f"The p-values are {scope(inference)}, and say nothing about others."
+    if inference.given or not (inference.missing or inference.scheme.shared):
+        return ""
+    if not inference.missing:
+        return (
+            f"There are no p-values: {_on_both_sides(inference)} are on both sides of each split, where a model "
+            f"can learn them instead of the attributes. Ask for conditional ones with {spelled('conditional_p', True)}."
+        )
+    role, column = inference.missing
+    if not column:
+        request = f"Raters probably judged the same items: name the item's column with {spelled('item')}."
+    else:
+        options = [spelled(one, column) for one in ((role,) if role in ("rater", "item") else ("rater", "item", "factor"))]
+        request = f"Values of {column!r} repeat as a rater's or an item's do: name it with {in_words(options, 'or')}."
+    return f"There are no p-values, t-values or intervals, as they would mislead. {request}"
+
+
+def dropped(study: AttributeStudy) -> list[str]:
+    """Say what the readers and the study left out or assumed."""
+    return [*study.design.provenance.notes, *omissions(study.omissions, _REASONS)]
+
+
+def linear_notes(linear: LinearResult) -> list[str]:
+    """Say what a reader should know about the linear model."""
+    return omissions(linear.omissions, _REASONS)
+
+
+def notice(study: AttributeStudy) -> str:
+    """Say that the data are simulated, and how, if they are."""
+    return f"{SIMULATED_NOTICE} {study.simulation_rule}".strip() if study.simulated else ""
