@@ -59,7 +59,9 @@ def trial(design, seed, compared):
     single, causes = significant(found.predictors), len(CAUSES)
     called = {"a null attribute": any(single[causes:]), "step": single[1], "strong": single[0]}
     if groups:
-        verdicts = [(min(group) < causes, one) for group, one in zip(groups, significant(found.groups), strict=True)]
+        verdicts = [
+            (min(group) < causes, one) for group, one in zip(groups, significant(found.groups), strict=True)
+        ]
         called["a null group"] = any(one for is_cause, one in verdicts if not is_cause)
         called["strong's group"] = any(one for is_cause, one in verdicts if is_cause)
     called["fit"] = found.fit.p_value <= 0.05
@@ -67,14 +69,18 @@ def trial(design, seed, compared):
         called |= {"step, compared": single[1], "step, one deal": significant(one_deal(sample, seed))[1]}
     null = sample_of(design, design.table(seed, planted=False))
     held = untuned_forests(null, DEALS, seed).run(workers=1)
-    return called | {"fit, null table": accuracy(null, held.predicted, held.baseline).agreement.p_value <= 0.05}
+    return called | {
+        "fit, null table": accuracy(null, held.predicted, held.baseline).agreement.p_value <= 0.05
+    }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
     parser.add_argument("--tables", type=int, default=500)
-    parser.add_argument("--compared", type=int, default=100, help="tables that also get the plain one-deal test")
+    parser.add_argument(
+        "--compared", type=int, default=100, help="tables that also get the plain one-deal test"
+    )
     given = parser.parse_args()
     jobs = [(seed, name) for seed in range(given.tables) for name in DESIGNS]
     with given.output.open("a+", encoding="utf-8") as file:

@@ -12,9 +12,15 @@ from mscfast.common.errors import InputError
 @click.command("predict", no_args_is_help=True)
 @click.argument("study", type=click.Path(exists=True, file_okay=False, path_type=Path), metavar="STUDY_DIR")
 @click.argument("paths", nargs=-1, type=shell.EXISTING_PATH, metavar="[PATH...]")
-@click.option("--qips", type=shell.EXISTING_FILE, metavar="TABLE", help="Predict from a table, not from pictures.")
-@click.option("-o", "--output", required=True, type=shell.OUTPUT_FILE, help="A .csv, .tsv, .xlsx or .parquet file.")
-@click.option("--confidence", default=0.95, show_default=True, metavar="LEVEL", help="The level of the intervals.")
+@click.option(
+    "--qips", type=shell.EXISTING_FILE, metavar="TABLE", help="Predict from a table, not from pictures."
+)
+@click.option(
+    "-o", "--output", required=True, type=shell.OUTPUT_FILE, help="A .csv, .tsv, .xlsx or .parquet file."
+)
+@click.option(
+    "--confidence", default=0.95, show_default=True, metavar="LEVEL", help="The level of the intervals."
+)
 @shell.workers_option
 @checkpoint_option
 def command(
@@ -45,12 +51,22 @@ def command(
     check_table_output(output, kind="predictions", inputs=inputs)
     with shell.progress_bar("Measuring") if paths else nullcontext() as progress:
         table = predict_ratings(
-            study, paths or None, qips=qips, confidence=confidence, workers=workers, checkpoint=checkpoint, progress=progress
+            study,
+            paths or None,
+            qips=qips,
+            confidence=confidence,
+            workers=workers,
+            checkpoint=checkpoint,
+            progress=progress,
         )
     failed = table[table["error"] != ""]
     if len(failed) == len(table):
-        raise InputError(f"No picture could be predicted. {failed['image'].iloc[0]}: {failed['error'].iloc[0]}")
-    record = {name: table.attrs[name] for name in ("response", "of_means", "simulated")} | {"confidence": confidence}
+        raise InputError(
+            f"No picture could be predicted. {failed['image'].iloc[0]}: {failed['error'].iloc[0]}"
+        )
+    record = {name: table.attrs[name] for name in ("response", "of_means", "simulated")} | {
+        "confidence": confidence
+    }
     write_table(table, output, kind="predictions", inputs=inputs, record=record)
     for line in prediction_summary(table, confidence, output):
         shell.say(line)

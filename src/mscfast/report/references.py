@@ -80,6 +80,10 @@ REFERENCES = {
     "Vessel et al. (2018)": (
         "Vessel, E. A., Maurer, N., Denker, A. H., & Starr, G. G. (2018). Stronger shared taste for natural "
         "aesthetic domains than for artifacts of human culture. Cognition, 179, 121–131."
+    "Spee et al. (2023)": (
+        "Spee, B. T. M., et al. (2023). Machine learning revealed symbolism, emotionality, and imaginativeness "
+        "as primary predictors of creativity evaluations of western art paintings. Scientific Reports, 13. "
+        "https://doi.org/10.1038/s41598-023-39865-1"
     ),
 }
 

@@ -62,7 +62,10 @@ VIEWS: dict[str, dict[str, str]] = {
     "Exploration": {"plot": "attributes.data_figures:correlations"},
     "HeldOutShap": {"plot": "attributes.model_figures:mean_shap"},
     "Inference": {view: f"attributes.words:{view}" for view in ("scope", "caveat", "generalises_to")},
-    "LinearResult": {"plot": "attributes.model_figures:linear_effects", "notes": "attributes.words:linear_notes"},
+    "LinearResult": {
+        "plot": "attributes.model_figures:linear_effects",
+        "notes": "attributes.words:linear_notes",
+    },
     "ModelResult": {"plot": "attributes.model_figures:importance", "name": "attributes.words:model_name"},
     #
     # forests and statistics

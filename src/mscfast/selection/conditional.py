@@ -27,7 +27,9 @@ def rank_shares(column: Floats) -> Floats:
 
 def _standardised(values: Floats) -> Floats:
     spread = values.std(axis=0)
-    return np.asarray((values - values.mean(axis=0)) / np.where(spread > 1e-12 * np.abs(values).max(axis=0), spread, np.inf))
+    return np.asarray(
+        (values - values.mean(axis=0)) / np.where(spread > 1e-12 * np.abs(values).max(axis=0), spread, np.inf)
+    )
 
 
 class _Regressions:
@@ -36,7 +38,9 @@ class _Regressions:
     def __init__(self, terms: Sequence[Floats]) -> None:
         self._starts = terms[0].shape[1] * np.arange(len(terms))
         stacked = np.hstack(terms)
-        self._precision = np.linalg.inv(stacked.T @ stacked / len(stacked) + _RIDGE * np.eye(stacked.shape[1]))
+        self._precision = np.linalg.inv(
+            stacked.T @ stacked / len(stacked) + _RIDGE * np.eye(stacked.shape[1])
+        )
         self._weighted = stacked @ self._precision
 
     def residuals(self, columns: Indices) -> Floats:

@@ -178,12 +178,17 @@ def _boosting(space: SearchSpace) -> Learner:
         "max_depth": (1, 6),
         "min_samples_leaf": (2, 128, "log-uniform"),
     }
-    return Learner("gradient boosting", HistGradientBoostingRegressor(early_stopping=False), {**ranges, **space})
+    return Learner(
+        "gradient boosting", HistGradientBoostingRegressor(early_stopping=False), {**ranges, **space}
+    )
 
 
 def _with_trees(learner: Learner, trees: Sequence[int]) -> Learner:
     """Set the number of trees, or add its range to the search."""
-    option, is_boosting = spelled("trees").removesuffix("="), "HistGradientBoosting" in type(learner.estimator).__name__
+    option, is_boosting = (
+        spelled("trees").removesuffix("="),
+        "HistGradientBoosting" in type(learner.estimator).__name__,
+    )
     counts = [whole_number(option, count, high=MAX_TREES) for count in trees]
     if len(counts) != 1 and not (len(counts) == 2 and counts[0] < counts[1]):
         raise InputError(f"{option} must be a number, or the least and the most to try, not {trees!r}.")

@@ -169,7 +169,9 @@ class Nested:
             for table, cases, split in zip(tables, training, splits, strict=True):
                 pilot = self._fit(table, cases, settings | {"n_estimators": self.pilot_trees}, seed)
                 tested, trees = sample.cases(split.test), learner.estimator.n_estimators
-                errors.append(projected_error(pilot, table.values[tested.chosen], tested.y[tested.chosen], trees))
+                errors.append(
+                    projected_error(pilot, table.values[tested.chosen], tested.y[tested.chosen], trees)
+                )
             return sum(errors) / len(errors)
 
         return bayesian_search(
@@ -196,8 +198,12 @@ class Nested:
         model = self._fit(table, self.sample.cases(split.train), search.best, self.seed(index))
         tested = self.sample.cases(split.test)
         predicted = self._predict(model, table, split.test)
-        outcome = self.outcome(index, search.best, predicted, model, x[tested.chosen], tested.y[tested.chosen])
-        outcome = replace(outcome, n_tried=len(search.tried), n_random=search.n_random, n_scored=int(search.scored.sum()))
+        outcome = self.outcome(
+            index, search.best, predicted, model, x[tested.chosen], tested.y[tested.chosen]
+        )
+        outcome = replace(
+            outcome, n_tried=len(search.tried), n_random=search.n_random, n_scored=int(search.scored.sum())
+        )
         return self._with_fit_test(index, table, outcome) if self.tests_fit else outcome
 
     def outcome(

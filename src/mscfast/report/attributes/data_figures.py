@@ -104,7 +104,9 @@ def scores(study: AttributeStudy) -> Figure:
     rows = np.random.default_rng(0).permutation(len(design.values))[:MOST_POINTS]  # no level hides another
     x, y = study.exploration.scores.to_numpy()[rows].T
     size = float(np.clip(20_000 / len(rows), 4, 25))
-    points = axes[0].scatter(x, y, size, design.case_responses()[rows], cmap=style.SEQUENTIAL, linewidths=0, rasterized=True)
+    points = axes[0].scatter(
+        x, y, size, design.case_responses()[rows], cmap=style.SEQUENTIAL, linewidths=0, rasterized=True
+    )
     figure.colorbar(points, location="top", shrink=0.7, label=fitted(design.response))
     if factor:
         largest = np.argsort(-np.bincount(factor.codes), kind="stable")[: len(style.PALETTE)]

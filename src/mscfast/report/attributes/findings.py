@@ -7,7 +7,17 @@ import pandas as pd
 
 from mscfast.report.attributes import linear_findings
 from mscfast.report.attributes.words import group_name, names
-from mscfast.report.wording import counted, in_words, interval, label, number, p_value, percent, significant, with_interval
+from mscfast.report.wording import (
+    counted,
+    in_words,
+    interval,
+    label,
+    number,
+    p_value,
+    percent,
+    significant,
+    with_interval,
+)
 from mscfast.studies.attributes.models import ALPHA, ModelResult
 from mscfast.studies.attributes.result import AttributeStudy
 
@@ -21,7 +31,9 @@ _LEADERS, _LISTED = 3, 5
 def _data(study: AttributeStudy) -> str:
     design = study.design
     levels = [
-        counted(len(design.groupings[role].labels), role) for role in ("rater", "item", "scene") if role in design.groupings
+        counted(len(design.groupings[role].labels), role)
+        for role in ("rater", "item", "scene")
+        if role in design.groupings
     ]
     return (
         f"The {'simulated ' * study.simulated}table has {len(design.y):,} rows"
@@ -39,7 +51,11 @@ def _fit(study: AttributeStudy, plain: ModelResult) -> Iterator[str]:
     score, response = plain.performance, label(study.design.response)
     over_splits = not plain.cross_fitted and len(plain.splits) > 1
     spread = f" (SD {number(score['r2_sd'])} over {len(plain.splits)} splits)" if over_splits else ""
-    claim = f"{percent(score['r2'])} of the variance in {response}" if score["r2"] >= 0.005 else f"{response} no better than its mean does"
+    claim = (
+        f"{percent(score['r2'])} of the variance in {response}"
+        if score["r2"] >= 0.005
+        else f"{response} no better than its mean does"
+    )
     sentence = (
         f"For {plain.generalises_to}, the attributes predict {claim}: the {plain.name} has {_r2(study, score)}"
         f"{spread} and a mean absolute error of {significant(score['mae'])}."
@@ -58,13 +74,19 @@ def _fit(study: AttributeStudy, plain: ModelResult) -> Iterator[str]:
         cause = "Raters differ" if study.item_means is not None else "The ratings are noisy"
         yield f"{cause}, so no attributes of this kind could reach an R² above {number(ceilings['rows'])}."
     if study.item_means is not None:
-        limit = f", where their reliability allows {number(ceilings['item_means'])}" if "item_means" in ceilings else ""
+        limit = (
+            f", where their reliability allows {number(ceilings['item_means'])}"
+            if "item_means" in ceilings
+            else ""
+        )
         yield f"For the items' mean ratings, {_r2(study, study.item_means)}{limit}."
 
 
 def _with_shares(table: pd.DataFrame, column: str, name: Callable[[str], str] = label) -> str:
     shares = table[column].sort_values(ascending=False)
-    return in_words((f"{name(str(key))} ({percent(share, 1)})" for key, share in shares.items()), most=_LISTED)
+    return in_words(
+        (f"{name(str(key))} ({percent(share, 1)})" for key, share in shares.items()), most=_LISTED
+    )
 
 
 def _cross_fitted(study: AttributeStudy, plain: ModelResult) -> Iterator[str]:
@@ -103,7 +125,10 @@ def _shuffled(study: AttributeStudy, plain: ModelResult) -> Iterator[str]:
     if not plain.inference.given:
         return
     found, count = plain.importance.index[plain.importance["p_holm"] <= ALPHA], len(plain.importance)
-    effort, test = study.procedure.analysis.nested.effort, "By the paper's shuffle test, which misses most effects,"
+    effort, test = (
+        study.procedure.analysis.nested.effort,
+        "By the paper's shuffle test, which misses most effects,",
+    )
     if len(found):
         yield f"{test} {len(found)} of {count} attributes reach 5% after Holm's adjustment: {names(found, 12)}."
     elif count / (1 + effort.outer_splits * effort.shuffles) > ALPHA:
@@ -136,7 +161,11 @@ def _shape(attribute: str, curves: pd.DataFrame) -> str:
 def _shapes(study: AttributeStudy, plain: ModelResult) -> Iterator[str]:
     """Describe the curves of the leading attributes, but none that may be noise."""
     table = plain.importance
-    is_real = table["p_holm"] <= ALPHA if plain.cross_fitted and plain.inference.given else table["importance"] >= 0.005
+    is_real = (
+        table["p_holm"] <= ALPHA
+        if plain.cross_fitted and plain.inference.given
+        else table["importance"] >= 0.005
+    )
     shapes = [_shape(name, curves) for name, curves in study.dependence.items() if is_real[name]][:_LEADERS]
     if shapes and _predicts(plain):
         yield f"Predicted {label(study.design.response)} {'; it '.join(shapes)}."
@@ -146,7 +175,9 @@ def _comparison(study: AttributeStudy, key: str) -> str:
     ours, theirs = (list(study.rankings[one].nlargest(_LEADERS).index) for one in ("plain", key))
     ranking = "has the same leading attributes" if set(ours) == set(theirs) else f"leads with {names(theirs)}"
     other = study.models[key]
-    return f"The {other.name} {ranking}; its R² is {number(other.performance['r2'])} for {other.generalises_to}."
+    return (
+        f"The {other.name} {ranking}; its R² is {number(other.performance['r2'])} for {other.generalises_to}."
+    )
 
 
 def findings(study: AttributeStudy) -> Iterator[str]:

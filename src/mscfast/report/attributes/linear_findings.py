@@ -42,7 +42,9 @@ def _share(linear: LinearResult) -> str:
     share = percent(summary["r2_adjusted"]) if summary["r2_adjusted"] >= 0.005 else "none"
     sentence = f"In {model} the attributes account for {share} of the variance, after allowing for chance."
     if linear.is_mixed:
-        sentence += f" Differences between {_groups(linear)} account for {percent(summary['icc_unadjusted'])}."
+        sentence += (
+            f" Differences between {_groups(linear)} account for {percent(summary['icc_unadjusted'])}."
+        )
     return sentence
 
 
@@ -58,7 +60,10 @@ def _effects(study: AttributeStudy, fixed: pd.DataFrame) -> Iterator[str]:
     if found.empty:
         yield "None of its effects is significant after Holm's adjustment."
         return
-    slopes = (f"{label(name)} ({'+' * (slope > 0)}{significant(slope, 2)})" for name, slope in found["estimate"].items())
+    slopes = (
+        f"{label(name)} ({'+' * (slope > 0)}{significant(slope, 2)})"
+        for name, slope in found["estimate"].items()
+    )
     yield (
         f"Its significant effects, as the change in {label(study.design.response)} for one SD of the attribute: "
         f"{in_words(slopes, most=5)}."
@@ -66,7 +71,8 @@ def _effects(study: AttributeStudy, fixed: pd.DataFrame) -> Iterator[str]:
     if "rater_sd" in found and (varied := found[found["rater_sd"] > 0].head(3)).size:
         against = ndtr(-varied["estimate"].abs() / varied["rater_sd"])
         spreads = (
-            f"{significant(sd, 2)} for {label(name)}" + (f", where {percent(share)} of raters go the other way" if share >= 0.05 else "")
+            f"{significant(sd, 2)} for {label(name)}"
+            + (f", where {percent(share)} of raters go the other way" if share >= 0.05 else "")
             for (name, sd), share in zip(varied["rater_sd"].items(), against, strict=True)
         )
         yield f"Raters' own slopes vary around these, with an SD of {'; '.join(spreads)}."
@@ -79,7 +85,9 @@ def _levels(study: AttributeStudy, linear: LinearResult) -> Iterator[str]:
     differing = tests.index[tests["p_holm"] <= ALPHA] if len(tests) else tests.index
     for name in differing:
         slopes = linear.by_level.loc[name, "estimate"]
-        ends = (f"{significant(slopes[level], 2)} for {level}" for level in (slopes.idxmin(), slopes.idxmax()))
+        ends = (
+            f"{significant(slopes[level], 2)} for {level}" for level in (slopes.idxmin(), slopes.idxmax())
+        )
         yield f"The effect of {label(name)} differs {where}, from {' to '.join(ends)} ({p_value(tests.loc[name, 'p_holm'])})."
     if len(alike := tests.index.difference(differing, sort=False)):
         yield f"The effect{'s' * (len(alike) > 1)} of {names(alike)} do{'es' * (len(alike) == 1)} not differ significantly {where}."
@@ -104,7 +112,9 @@ def ridge(study: AttributeStudy) -> Iterator[str]:
     if score["lead_low"] > 0:
         sentence += f" The {model} predicts significantly better, so there are curves or interactions."
     elif score["lead_high"] < 0:
-        sentence += f" That is significantly better than the {model}, which follows straight effects only in steps."
+        sentence += (
+            f" That is significantly better than the {model}, which follows straight effects only in steps."
+        )
     elif score.notna().all():
         sentence += f" That is not significantly different from the {model}."
     yield sentence

@@ -44,7 +44,11 @@ def _nested(study: AttributeStudy) -> str:
     effort, learner, held_out = nested.effort, nested.learner, _held_out(study)
     model = f"{learner.name} model"
     if isinstance(learner, Forest):
-        size = "" if "n_estimators" in learner.ranges else f" of {counted(learner.estimator.n_estimators, 'tree')}"
+        size = (
+            ""
+            if "n_estimators" in learner.ranges
+            else f" of {counted(learner.estimator.n_estimators, 'tree')}"
+        )
         model = f"random forest{size} (Breiman, 2001)"
     ranges = [
         f"{name} ({span[0]} to {span[1]})" if isinstance(span, tuple) else name
@@ -57,7 +61,11 @@ def _nested(study: AttributeStudy) -> str:
         + ("Rows that were new in only one of these ways were on neither side. " if len(held_out) > 1 else "")
         + f"On average {plain.splits['n_train'].mean():,.0f} rows trained a {model} and "
         f"{plain.splits['n_test'].mean():,.0f} tested it. "
-        + ("All attributes belong to the item, so models were fitted to the items' mean responses. " if study.design.case_of is not None else "")
+        + (
+            "All attributes belong to the item, so models were fitted to the items' mean responses. "
+            if study.design.case_of is not None
+            else ""
+        )
         + f"Its {in_words(ranges)} were tuned on the training part alone, for the least squared error over "
         f"{counted(effort.inner_splits, 'inner split')} of the same kind. {_search(study)} The drop in test R² on "
         f"shuffling an attribute was averaged over {counted(effort.shuffles, 'shuffle')}. Partial dependence is "
@@ -71,7 +79,10 @@ def _dealt(study: AttributeStudy, models: CrossFit) -> str:
 
 
 def _settings(models: CrossFit) -> str:
-    return ", ".join(f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}" for name, value in models.settings.items())
+    return ", ".join(
+        f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}"
+        for name, value in models.settings.items()
+    )
 
 
 def _predictions(study: AttributeStudy) -> str:
@@ -79,14 +90,20 @@ def _predictions(study: AttributeStudy) -> str:
     if study.models["plain"].cross_fitted:
         uses.append("R² and the mean absolute error")
     if study.shap is not None:
-        uses.append(f"exact tree SHAP values (Lundberg et al., 2020) for {counted(len(study.shap.values), 'row')}")
+        uses.append(
+            f"exact tree SHAP values (Lundberg et al., 2020) for {counted(len(study.shap.values), 'row')}"
+        )
     if study.predictor is not None:
         uses.append("the errors behind the prediction intervals")
     ridge = " Ridge regression was cross-fitted in the same way, with its penalty chosen within each training part."
-    return "" if not uses else (
-        f"For cross-fitting, {_dealt(study, models)}. Every row was predicted by models that saw none of its folds, "
-        f"with the median of the tuned settings ({_settings(models)}), and the deals' predictions were averaged. "
-        f"They gave {in_words(uses)}.{ridge * (study.ridge is not None)}"
+    return (
+        ""
+        if not uses
+        else (
+            f"For cross-fitting, {_dealt(study, models)}. Every row was predicted by models that saw none of its folds, "
+            f"with the median of the tuned settings ({_settings(models)}), and the deals' predictions were averaged. "
+            f"They gave {in_words(uses)}.{ridge * (study.ridge is not None)}"
+        )
     )
 
 
@@ -95,7 +112,9 @@ def _tests(study: AttributeStudy, models: CrossFit) -> Iterator[str]:
     kind = "untuned forests" if procedure.untuned else "models with the tuned settings"
     groups = ""
     if study.design.groups:
-        found = f", found by average linkage at a Spearman |ρ| of {LEAST_CORRELATION}," * procedure.groups_found
+        found = (
+            f", found by average linkage at a Spearman |ρ| of {LEAST_CORRELATION}," * procedure.groups_found
+        )
         groups = f" Groups of attributes{found} were also redrawn together."
     yield (
         f"For what each attribute adds, {_dealt(study, models)}, and rows were predicted by {kind} "
@@ -106,7 +125,11 @@ def _tests(study: AttributeStudy, models: CrossFit) -> Iterator[str]:
         "cubic in its rank, fitted for each row without the rows that share a held-out grouping with it."
     )
     if study.models["plain"].inference.given:
-        clustered = "" if clusters == ["rows"] else f" were clustered by {in_words(clusters)} (Cameron et al., 2011), and their variances"
+        clustered = (
+            ""
+            if clusters == ["rows"]
+            else f" were clustered by {in_words(clusters)} (Cameron et al., 2011), and their variances"
+        )
         yield (
             f"Standard errors{clustered or ' had variances that'} were doubled because folds train on each other's test rows. "
             "The fit, and each attribute alone, were tested on the mean of (prediction − training mean) × (response − "
@@ -129,12 +152,18 @@ def _linear(study: AttributeStudy, linear: LinearResult) -> str:
     text = "Ordinary regression had the standardised attributes as predictors."
     if linear.is_mixed:
         intercepts = [term for term in linear.variances.index.drop("Residual") if " | " not in term]
-        slopes = [f"by {role} for {counted(len(attributes), 'attribute')}" for role, attributes in linear.slopes.items()]
+        slopes = [
+            f"by {role} for {counted(len(attributes), 'attribute')}"
+            for role, attributes in linear.slopes.items()
+        ]
         text = (
             "A linear mixed model, fitted by REML, had the standardised attributes as fixed effects and random "
             f"intercepts for {names(intercepts)}"
             + (f", with uncorrelated random slopes {in_words(slopes)}." if slopes else ".")
-            + (" Its t tests have Satterthwaite's degrees of freedom, and Holm's (1979) adjustment." * ("t" in linear.fixed))
+            + (
+                " Its t tests have Satterthwaite's degrees of freedom, and Holm's (1979) adjustment."
+                * ("t" in linear.fixed)
+            )
             + " R² and ICC follow Nakagawa et al. (2017); the adjusted R² leaves out the variance that the "
             "estimates' own errors add."
         )
@@ -156,7 +185,9 @@ def methods(study: AttributeStudy) -> Iterator[str]:
     yield from filter(None, [_predictions(study)])
     if study.procedure.tests is not None:
         yield from _tests(study, study.procedure.tests)
-    if shuffled := [one.name for one in study.models.values() if one.inference.given and not one.cross_fitted]:
+    if shuffled := [
+        one.name for one in study.models.values() if one.inference.given and not one.cross_fitted
+    ]:
         yield _shuffle_tests(study, shuffled)
     if study.linear is not None:
         yield _linear(study, study.linear)

@@ -22,14 +22,36 @@ def _dots(axes: Axes, rows: "np.ndarray", table: pd.DataFrame, colour: str, mark
     estimate, low, high, pvalue = table.to_numpy(np.float64).T
     axes.hlines(rows, low, high, color=colour, linewidth=1.2)
     for chosen, face, text in ((pvalue > ALPHA, "white", None), (~(pvalue > ALPHA), colour, name)):
-        axes.plot(estimate[chosen], rows[chosen], marker, color=colour, markerfacecolor=face, markersize=4.5, label=text)
+        axes.plot(
+            estimate[chosen],
+            rows[chosen],
+            marker,
+            color=colour,
+            markerfacecolor=face,
+            markersize=4.5,
+            label=text,
+        )
 
 
 def _contributions(model: ModelResult, axes: Axes) -> None:
     table = model.importance.head(MOST_SHOWN)
     rows = np.arange(len(table))
-    _dots(axes, rows - 0.16, table[["importance", "low", "high", "p_holm"]], style.BLUE, "o", "adds to the others")
-    _dots(axes, rows + 0.16, table[["alone", "alone_low", "alone_high", "alone_p_holm"]], style.ORANGE, "s", "tells alone")
+    _dots(
+        axes,
+        rows - 0.16,
+        table[["importance", "low", "high", "p_holm"]],
+        style.BLUE,
+        "o",
+        "adds to the others",
+    )
+    _dots(
+        axes,
+        rows + 0.16,
+        table[["alone", "alone_low", "alone_high", "alone_p_holm"]],
+        style.ORANGE,
+        "s",
+        "tells alone",
+    )
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlabel("Share of the variance, on held-out rows")
     legend_above(axes, 2)
@@ -38,7 +60,13 @@ def _contributions(model: ModelResult, axes: Axes) -> None:
 def _shuffles(model: ModelResult, axes: Axes) -> None:
     ranking = model.importance.head(MOST_SHOWN)
     rows = np.arange(len(ranking))
-    axes.plot(model.drops[ranking.index].to_numpy().ravel(), np.tile(rows, len(model.drops)), "|", color="#cccccc", markersize=5)
+    axes.plot(
+        model.drops[ranking.index].to_numpy().ravel(),
+        np.tile(rows, len(model.drops)),
+        "|",
+        color="#cccccc",
+        markersize=5,
+    )
     _dots(axes, rows, ranking[["importance", "q25", "q75", "p_holm"]], style.BLUE, "o", "mean")
     axes.set_xlabel(_DROP)
     if model.inference.given:
@@ -72,8 +100,19 @@ def shap_dependence(shap: HeldOutShap, count: int) -> Figure:
     for axes, name in zip(every, leaders, strict=True):
         values = shap.data[name].to_numpy()
         if len(levels := np.unique(values)) <= 12 and len(levels) > 1:  # spread a rating scale's points apart
-            values = values + 0.25 * np.diff(levels).min() * np.random.default_rng(0).uniform(-1, 1, len(values))
-        axes.plot(values, shap.values[name], ".", color=style.BLUE, markersize=3, alpha=0.4, markeredgewidth=0, rasterized=True)
+            values = values + 0.25 * np.diff(levels).min() * np.random.default_rng(0).uniform(
+                -1, 1, len(values)
+            )
+        axes.plot(
+            values,
+            shap.values[name],
+            ".",
+            color=style.BLUE,
+            markersize=3,
+            alpha=0.4,
+            markeredgewidth=0,
+            rasterized=True,
+        )
         _label_panel(axes, name, "SHAP value")
     return figure
 
@@ -121,7 +160,14 @@ def linear_effects(linear: LinearResult, axes: Axes) -> None:
     if "rater_sd" in fixed:
         ends = (fixed["estimate"] + side * 1.96 * fixed["rater_sd"] for side in (-1, 1))
         axes.hlines(rows, *ends, color="#d5e9f6", linewidth=7, label="95% of raters' own slopes", zorder=1)
-    _dots(axes, rows, fixed.reindex(columns=["estimate", "low", "high", "p_holm"]), style.BLUE, "o", "mean effect")
+    _dots(
+        axes,
+        rows,
+        fixed.reindex(columns=["estimate", "low", "high", "p_holm"]),
+        style.BLUE,
+        "o",
+        "mean effect",
+    )
     name_rows(axes, fixed.index)
     zero_line(axes)
     axes.set_xlabel("Change in the response for one SD of the attribute")

@@ -23,7 +23,9 @@ def results(study: AttributeStudy) -> dict[str, object]:
         "n_rows": len(design.y),
         "n_levels": {role: len(grouping.labels) for role, grouping in design.groupings.items()},
         "models": models,
-        "groups": {name: [design.attributes[column] for column in columns] for name, columns in design.groups.items()},
+        "groups": {
+            name: [design.attributes[column] for column in columns] for name, columns in design.groups.items()
+        },
         "item_means": study.item_means,
         "ceilings": study.ceilings,
         "ridge": study.ridge,
@@ -42,7 +44,11 @@ def results(study: AttributeStudy) -> dict[str, object]:
             "notes": linear.notes,
         },
         "regression": regression
-        and {"coefficients": regression.coefficients.reset_index(), "r2": regression.r2, "r2_adjusted": regression.r2_adjusted},
+        and {
+            "coefficients": regression.coefficients.reset_index(),
+            "r2": regression.r2,
+            "r2_adjusted": regression.r2_adjusted,
+        },
         "level_tests": linear and linear.level_tests.reset_index(),
         "disagreements": study.disagreements.reset_index(),
         "components": study.exploration.components.reset_index(),

@@ -20,7 +20,13 @@ from mscfast.report.wording import label
 from mscfast.studies.attributes.forests import CURVES
 from mscfast.studies.attributes.result import AttributeStudy
 
-CERTAIN_FILES = ("importance.csv", "performance.csv", "splits.csv", "correlations.csv", "partial_dependence.csv")
+CERTAIN_FILES = (
+    "importance.csv",
+    "performance.csv",
+    "splits.csv",
+    "correlations.csv",
+    "partial_dependence.csv",
+)
 """Files that every study's folder has, so that one in the way is found before the work."""
 
 
@@ -28,8 +34,12 @@ def _cut(study: AttributeStudy) -> str:
     return f" The {MOST_SHOWN} most important are shown." if len(study.importance) > MOST_SHOWN else ""
 
 
-def _by_attribute(study: AttributeStudy, name: str, caption: str, draw: Callable[[Axes], None], extra: float = 0.3) -> FigureBlock:
-    return FigureBlock(name, caption + _cut(study), partial(with_rows, len(study.importance), draw, extra=extra))
+def _by_attribute(
+    study: AttributeStudy, name: str, caption: str, draw: Callable[[Axes], None], extra: float = 0.3
+) -> FigureBlock:
+    return FigureBlock(
+        name, caption + _cut(study), partial(with_rows, len(study.importance), draw, extra=extra)
+    )
 
 
 def _importance_figure(study: AttributeStudy, key: str, name: str) -> FigureBlock:
@@ -39,7 +49,13 @@ def _importance_figure(study: AttributeStudy, key: str, name: str) -> FigureBloc
         intervals = f", with {100 * study.procedure.confidence:g}% intervals" * model.inference.given
         caption = f"What each attribute adds to the others, and what it tells alone{intervals}."
     caption += " Filled marks are significant at 5% after Holm's adjustment." * model.inference.given
-    return _by_attribute(study, name, caption, partial(model_figures.importance, model), 0.3 + 0.04 * min(MOST_SHOWN, len(model.importance)))
+    return _by_attribute(
+        study,
+        name,
+        caption,
+        partial(model_figures.importance, model),
+        0.3 + 0.04 * min(MOST_SHOWN, len(model.importance)),
+    )
 
 
 def _attributes(study: AttributeStudy) -> Iterator[Block]:
@@ -72,7 +88,9 @@ def _shapes(study: AttributeStudy) -> Iterator[Block]:
     )
     caption = f"Mean |SHAP| over {len(shap.values):,} held-out rows."
     yield _by_attribute(study, "shap", caption, partial(model_figures.mean_shap, shap), 0)
-    caption = "SHAP dependence: a point for each held-out row. Points on a short rating scale are spread sideways."
+    caption = (
+        "SHAP dependence: a point for each held-out row. Points on a short rating scale are spread sideways."
+    )
     yield FigureBlock("shap_dependence", caption, partial(model_figures.shap_dependence, shap, CURVES))
     yield tables.shap(shap)
 
@@ -80,7 +98,10 @@ def _shapes(study: AttributeStudy) -> Iterator[Block]:
 def _linear(study: AttributeStudy) -> Iterator[Block]:
     unit = f"the change in {label(study.design.response)} for one SD of each attribute, with the others held fixed"
     if (linear := study.linear) is not None:
-        caption = f"Linear effects: {unit}." + " Filled marks are significant at 5% after Holm's adjustment." * ("p_holm" in linear.fixed)
+        caption = (
+            f"Linear effects: {unit}."
+            + " Filled marks are significant at 5% after Holm's adjustment." * ("p_holm" in linear.fixed)
+        )
         yield _by_attribute(study, "linear_effects", caption, partial(model_figures.linear_effects, linear))
     if linear is not None and linear.is_mixed:
         yield tables.effects("mixed_fixed", f"The linear mixed model's fixed effects: {unit}.", linear.fixed)
@@ -91,8 +112,12 @@ def _linear(study: AttributeStudy) -> Iterator[Block]:
             )
         yield from tables.random_effects(linear)
     if (regression := study.regression) is not None:
-        caption = f"Ordinary regression (R² {regression.r2:.2f}, adjusted {regression.r2_adjusted:.2f}): {unit}."
-        yield tables.effects("regression", caption, regression.coefficients, folded=bool(linear and linear.is_mixed))
+        caption = (
+            f"Ordinary regression (R² {regression.r2:.2f}, adjusted {regression.r2_adjusted:.2f}): {unit}."
+        )
+        yield tables.effects(
+            "regression", caption, regression.coefficients, folded=bool(linear and linear.is_mixed)
+        )
     if linear is not None and len(linear.level_tests):
         yield from tables.levels(linear, study.design.groupings["factor"].name)
     if linear is not None and linear.interaction is not None:
@@ -103,7 +128,9 @@ def _linear(study: AttributeStudy) -> Iterator[Block]:
 
 def _comparison(study: AttributeStudy) -> Iterator[Block]:
     if study.exploration.quantiles:
-        caption = f"The median of {label(study.design.response)}, with a line from its 0.1 to its 0.9 quantile."
+        caption = (
+            f"The median of {label(study.design.response)}, with a line from its 0.1 to its 0.9 quantile."
+        )
         yield FigureBlock("quantiles", caption, partial(data_figures.quantiles, study))
         yield tables.quantiles(study)
     if (given := study.models.get("given")) is None:
@@ -119,7 +146,9 @@ def _comparison(study: AttributeStudy) -> Iterator[Block]:
     yield _by_attribute(study, "rankings", caption, partial(model_figures.rankings, study), 0.7)
     yield tables.rankings(study)
     for key in others:
-        yield tables.ranking(study.models[key], f"importance_{key}", f"Importance in the {study.models[key].name}")
+        yield tables.ranking(
+            study.models[key], f"importance_{key}", f"Importance in the {study.models[key].name}"
+        )
 
 
 def _exploration(study: AttributeStudy) -> Iterator[Block]:
@@ -137,14 +166,20 @@ def _exploration(study: AttributeStudy) -> Iterator[Block]:
     yield FigureBlock("components", caption, partial(data_figures.components, study))
     loadings = pd.concat([exploration.components, exploration.loadings.T], axis=1)
     yield _by_column("components", "Each component's share of the variance, and its weights.", loadings)
-    rows = "The rows" if len(exploration.scores) <= data_figures.MOST_POINTS else "A random sample of the rows"
-    yield FigureBlock("scores", f"{rows} on the first two principal components.", partial(data_figures.scores, study))
+    rows = (
+        "The rows" if len(exploration.scores) <= data_figures.MOST_POINTS else "A random sample of the rows"
+    )
+    yield FigureBlock(
+        "scores", f"{rows} on the first two principal components.", partial(data_figures.scores, study)
+    )
 
 
 def _by_column(name: str, caption: str, frame: pd.DataFrame) -> TableBlock:
     """Return a table with a column for each attribute, of which the page shows a corner if it is large."""
     shown = frame.iloc[: MOST_SHOWN + 2, : MOST_SHOWN + 2].rename(index=label, columns=label)
-    both = (one.reset_index(names=frame.index.name or "column", allow_duplicates=True) for one in (frame, shown))
+    both = (
+        one.reset_index(names=frame.index.name or "column", allow_duplicates=True) for one in (frame, shown)
+    )
     return TableBlock(name, caption, next(both), next(both), folded=True)
 
 
@@ -173,7 +208,9 @@ def attribute_report(study: AttributeStudy) -> Report:
     )
 
 
-def write_attribute_report(study: AttributeStudy, folder: StrPath, *, figures: FigureOptions | None = None) -> Path:
+def write_attribute_report(
+    study: AttributeStudy, folder: StrPath, *, figures: FigureOptions | None = None
+) -> Path:
     """Write the study's folder, with the model for `mscfast.studies.predict_ratings`.
 
     Returns

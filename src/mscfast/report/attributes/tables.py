@@ -54,17 +54,23 @@ def _shown(frame: pd.DataFrame, decimals: int) -> pd.DataFrame:
     """Round every column alike, so that the points line up. Join intervals, and leave out empty columns."""
     shown = frame.dropna(axis=1, how="all")
     for low in [column for column in ("low", "alone_low") if column in shown]:
-        shown[low] = [interval(*ends, decimals) for ends in zip(shown[low], shown.pop(f"{low[:-3]}high"), strict=True)]
+        shown[low] = [
+            interval(*ends, decimals) for ends in zip(shown[low], shown.pop(f"{low[:-3]}high"), strict=True)
+        ]
     for column in shown.select_dtypes("float"):
         is_p = column.endswith(("p_value", "p_holm"))
-        shown[column] = shown[column].map(p_cell if is_p else partial(number, decimals=_DECIMALS.get(column, decimals)))
+        shown[column] = shown[column].map(
+            p_cell if is_p else partial(number, decimals=_DECIMALS.get(column, decimals))
+        )
     if "attribute" in shown:
         shown["attribute"] = shown["attribute"].map(label)
     return shown.rename(columns=_HEADINGS)
 
 
 def _scope(model: ModelResult) -> str:
-    paper = " The p-values are the paper's, from pooled shuffles." * (model.inference.given and not model.cross_fitted)
+    paper = " The p-values are the paper's, from pooled shuffles." * (
+        model.inference.given and not model.cross_fitted
+    )
     return paper + f" They are {model.inference.scope}." * model.inference.is_conditional
 
 
@@ -89,7 +95,9 @@ def performance(study: AttributeStudy, keys: Sequence[str], name: str) -> TableB
         rows.append((f"{first.name}, on the items' means", study.item_means, first.inference))
         ceilings.append(study.ceilings.get("item_means", np.nan))
     titles, scores, inferences = zip(*rows, strict=True)
-    frame = pd.DataFrame(list(scores)).reset_index(drop=True).assign(p_scope=[one.scope for one in inferences])
+    frame = (
+        pd.DataFrame(list(scores)).reset_index(drop=True).assign(p_scope=[one.scope for one in inferences])
+    )
     frame.insert(0, "model", titles)
     frame.insert(1, "tested_on", first.generalises_to)
     shown = frame[["model"]].assign(**{"R²": [_score_cell(score, "r2", 2) for score in scores]})
@@ -108,11 +116,24 @@ def ranking(model: ModelResult, name: str, title: str) -> TableBlock:
     frame = model.importance.reset_index()
     shown, meaning = _shown(frame, 4), "the drop in test R² on shuffling, and its spread over the splits"
     if model.cross_fitted:
-        columns = ["attribute", "importance", "low", "high", "p_holm", "alone", "alone_low", "alone_high", "alone_p_holm", "shuffled"]
+        columns = [
+            "attribute",
+            "importance",
+            "low",
+            "high",
+            "p_holm",
+            "alone",
+            "alone_low",
+            "alone_high",
+            "alone_p_holm",
+            "shuffled",
+        ]
         shown = _shown(frame[columns], 3).rename(columns={"importance": "adds"})
         meaning = "the share of the variance that it adds to the others and that it tells alone, and the drop in R² on shuffling it"
     caption = f"{title}: {meaning}.{_scope(model)}"
-    return TableBlock(name, caption, frame.assign(p_scope=model.inference.scope), shown, folded=not model.cross_fitted)
+    return TableBlock(
+        name, caption, frame.assign(p_scope=model.inference.scope), shown, folded=not model.cross_fitted
+    )
 
 
 def groups(study: AttributeStudy) -> TableBlock:
@@ -121,7 +142,10 @@ def groups(study: AttributeStudy) -> TableBlock:
     frame = model.group_importance.reset_index()
     members = [[design.attributes[column] for column in design.groups[group]] for group in frame["group"]]
     shown = _shown(frame.drop(columns=["shuffled", "sd", "q25", "q75"] if model.cross_fitted else []), 3)
-    shown["group"] = [", ".join(map(label, names)) if study.procedure.groups_found else group_name(study, group) for group, names in zip(frame["group"], members, strict=True)]
+    shown["group"] = [
+        ", ".join(map(label, names)) if study.procedure.groups_found else group_name(study, group)
+        for group, names in zip(frame["group"], members, strict=True)
+    ]
     caption = "The drop in test R² when attributes are shuffled together."
     if model.cross_fitted:
         caption = f"The share of the variance that each group of {'correlated ' * study.procedure.groups_found}attributes adds to all the others."
@@ -141,7 +165,13 @@ def rankings(study: AttributeStudy) -> TableBlock:
     frame = study.rankings.reset_index()
     headings = {f"{key}_rank": "rank" for key in study.models}
     shown = _shown(frame, 3).rename(columns=headings | {key: m.name for key, m in study.models.items()})
-    return TableBlock("rankings", "Each attribute's drop in R² on shuffling, and its rank, in each model.", frame, shown, folded=True)
+    return TableBlock(
+        "rankings",
+        "Each attribute's drop in R² on shuffling, and its rank, in each model.",
+        frame,
+        shown,
+        folded=True,
+    )
 
 
 def dependence(study: AttributeStudy) -> TableBlock:
@@ -154,7 +184,13 @@ def dependence(study: AttributeStudy) -> TableBlock:
     means = frame.groupby(["attribute", "value"], sort=False)["prediction"].mean().reset_index()
     shown = pd.concat(part[:: len(part) // 11 + 1] for _, part in means.groupby("attribute", sort=False))
     caption = "Points of the mean partial dependence. The file has every split's whole curve."
-    return TableBlock("partial_dependence", caption, frame, shown.assign(attribute=shown["attribute"].map(label)), folded=True)
+    return TableBlock(
+        "partial_dependence",
+        caption,
+        frame,
+        shown.assign(attribute=shown["attribute"].map(label)),
+        folded=True,
+    )
 
 
 def splits(study: AttributeStudy) -> Iterator[TableBlock]:
@@ -171,7 +207,9 @@ def quantiles(study: AttributeStudy) -> TableBlock:
     """Return the response's quantiles by rater and by factor level."""
     by_name = {study.design.groupings[role].name: one for role, one in study.exploration.quantiles.items()}
     frame = pd.concat(by_name, names=["grouping"]).reset_index()
-    caption = f"Quantiles of {label(study.design.response)} by level." + " The file has all of them." * (len(frame) > 500)
+    caption = f"Quantiles of {label(study.design.response)} by level." + " The file has all of them." * (
+        len(frame) > 500
+    )
     return TableBlock("quantiles", caption, frame, frame.groupby("grouping").head(500), folded=True)
 
 
@@ -197,5 +235,10 @@ def random_effects(result: LinearResult) -> Iterator[TableBlock]:
 def levels(result: LinearResult, factor: str) -> Iterator[TableBlock]:
     """Yield the tests of whether effects differ between the factor's levels, and the effects by level."""
     frame = result.level_tests.reset_index()
-    yield TableBlock("level_tests", f"Does each leading effect differ between the levels of {label(factor)}?", frame, _shown(frame, 2))
+    yield TableBlock(
+        "level_tests",
+        f"Does each leading effect differ between the levels of {label(factor)}?",
+        frame,
+        _shown(frame, 2),
+    )
     yield effects("level_slopes", "The leading effects in each level.", result.by_level, folded=True)

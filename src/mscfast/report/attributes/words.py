@@ -90,7 +90,10 @@ def caveat(inference: Inference) -> str:
     if not column:
         request = f"Raters probably judged the same items: name the item's column with {spelled('item')}."
     else:
-        options = [spelled(one, column) for one in ((role,) if role in ("rater", "item") else ("rater", "item", "factor"))]
+        options = [
+            spelled(one, column)
+            for one in ((role,) if role in ("rater", "item") else ("rater", "item", "factor"))
+        ]
         request = f"Values of {column!r} repeat as a rater's or an item's do: name it with {in_words(options, 'or')}."
     return f"There are no p-values, t-values or intervals, as they would mislead. {request}"
 

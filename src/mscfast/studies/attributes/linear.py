@@ -90,7 +90,9 @@ def independent_columns(correlations: Floats) -> list[int]:
     for column in range(len(rest)):
         if rest[column, column] > 1e-9:
             kept.append(column)
-            rest[column:, column:] -= np.outer(rest[column:, column], rest[column, column:] / rest[column, column])
+            rest[column:, column:] -= np.outer(
+                rest[column:, column], rest[column, column:] / rest[column, column]
+            )
     return kept
 
 
@@ -103,16 +105,22 @@ class LinearModels:
         correlations = scores.T @ scores / (len(scores) - 1)
         kept = independent_columns(correlations)
         if len(kept) > len(scores) - 3:
-            raise InputError(f"It would fit {len(design.attributes)} attributes to {len(scores)} sets of values.")
+            raise InputError(
+                f"It would fit {len(design.attributes)} attributes to {len(scores)} sets of values."
+            )
         self.names = {f"x{column}": design.attributes[column] for column in kept}
         self.correlations = pd.DataFrame(correlations[np.ix_(kept, kept)], list(self.names), list(self.names))
         rows = slice(None) if design.case_of is None else design.case_of
         columns = {f"x{column}": scores[rows, column] for column in kept}
         columns |= {role: grouping.codes for role, grouping in design.groupings.items()}
         self.table = pd.DataFrame(columns | {"y": design.y}, copy=False)
-        self.terms = {role: "rater:factor" if role == "interaction" else role for role in random_terms(design)}
+        self.terms = {
+            role: "rater:factor" if role == "interaction" else role for role in random_terms(design)
+        }
 
-    def fit(self, slopes: Mapping[str, Sequence[str]], *without: str, more: Sequence[str] = (), reml: bool = True) -> mixed.MixedModel:
+    def fit(
+        self, slopes: Mapping[str, Sequence[str]], *without: str, more: Sequence[str] = (), reml: bool = True
+    ) -> mixed.MixedModel:
         """Fit the model with these uncorrelated slopes, without some random terms, with more fixed ones."""
         random = [
             f"({' + '.join(['1', *slopes.get(role, ())])} {'||' if slopes.get(role) else '|'} {term})"
@@ -135,13 +143,18 @@ class LinearModels:
         """Estimate by moments how much the levels' slopes vary, from the residuals of a model without them."""
         codes, x = self.table[role].to_numpy(), self.table[name].to_numpy()
         x = x - (np.bincount(codes, x) / np.bincount(codes))[codes]
-        pairs = [np.square(np.bincount(codes, part)).sum() - np.square(part).sum() for part in (x * residuals, x * x)]
+        pairs = [
+            np.square(np.bincount(codes, part)).sum() - np.square(part).sum()
+            for part in (x * residuals, x * x)
+        ]
         return max(0.0, float(pairs[0] / pairs[1])) if pairs[1] > 0 else 0.0
 
 
 def _choose_slopes(models: LinearModels, possible: Mapping[str, list[str]]) -> Mapping[str, list[str]]:
     """Give every possible slope if that is quick, and else those of the attributes with the largest t."""
-    affordable = _SLOPE_WORK / len(models.table) / len(models.names) / max(1, sum(map(bool, possible.values())))
+    affordable = (
+        _SLOPE_WORK / len(models.table) / len(models.names) / max(1, sum(map(bool, possible.values())))
+    )
     most = int(np.clip(affordable, _LEAST_SLOPES, _MOST_SLOPES))
     if all(len(names) <= most for names in possible.values()):
         return possible
@@ -149,7 +162,9 @@ def _choose_slopes(models: LinearModels, possible: Mapping[str, list[str]]) -> M
     return {role: list(size[names].nlargest(most).index) for role, names in possible.items()}
 
 
-def _fixed_effects(models: LinearModels, model: mixed.MixedModel, possible: Mapping[str, list[str]]) -> pd.DataFrame:
+def _fixed_effects(
+    models: LinearModels, model: mixed.MixedModel, possible: Mapping[str, list[str]]
+) -> pd.DataFrame:
     """Return the fixed effects. One whose slopes the model lacks gets their variance added to its own."""
     fixed, residuals = model.fixed[["estimate", *TESTS]].copy(), model.residuals.to_numpy()
     for role, names in ((role, names) for role, names in possible.items() if names):
@@ -159,7 +174,9 @@ def _fixed_effects(models: LinearModels, model: mixed.MixedModel, possible: Mapp
             if (variance := model.variances.get(f"{name} | {role}")) is None:
                 variance = models.slope_variance(role, name, residuals)
                 own, added = fixed.loc[name, "std_error"] ** 2, variance / levels
-                fixed.loc[name, "df"] = (own + added) ** 2 / (own**2 / fixed.loc[name, "df"] + added**2 / max(1, levels - 1))
+                fixed.loc[name, "df"] = (own + added) ** 2 / (
+                    own**2 / fixed.loc[name, "df"] + added**2 / max(1, levels - 1)
+                )
                 fixed.loc[name, "std_error"] = np.sqrt(own + added)
             fixed.loc[name, f"{role}_sd"] = np.sqrt(variance)
     fixed = with_t_tests(fixed, models.confidence)
@@ -168,8 +185,16 @@ def _fixed_effects(models: LinearModels, model: mixed.MixedModel, possible: Mapp
 
 def with_t_tests(fixed: pd.DataFrame, confidence: float) -> pd.DataFrame:
     """Add t, its p-values and the interval to estimates, standard errors and df. The intercept comes first."""
-    t, reach = fixed["estimate"] / fixed["std_error"], stdtrit(fixed["df"], (1 + confidence) / 2) * fixed["std_error"]
-    fixed = fixed.assign(t=t, p_value=2 * stdtr(fixed["df"], -t.abs()), low=fixed["estimate"] - reach, high=fixed["estimate"] + reach)
+    t, reach = (
+        fixed["estimate"] / fixed["std_error"],
+        stdtrit(fixed["df"], (1 + confidence) / 2) * fixed["std_error"],
+    )
+    fixed = fixed.assign(
+        t=t,
+        p_value=2 * stdtr(fixed["df"], -t.abs()),
+        low=fixed["estimate"] - reach,
+        high=fixed["estimate"] + reach,
+    )
     fixed.insert(list(fixed).index("p_value") + 1, "p_holm", [np.nan, *stats.holm(fixed["p_value"].iloc[1:])])
     return fixed
 
@@ -178,50 +203,81 @@ def _summary(models: LinearModels, model: mixed.MixedModel) -> dict[str, float]:
     """Return the shares of variance. The estimates' errors add trace(cov(X) cov(b)) to that of Xb."""
     summary, names = {name: float(getattr(model, name)) for name in _SUMMARIES}, list(models.names)
     slopes, correlations = model.fixed.loc[names, "estimate"].to_numpy(), models.correlations.to_numpy()
-    fitted, noise = slopes @ correlations @ slopes, np.sum(correlations * model.covariance.loc[names, names].to_numpy())
+    fitted, noise = (
+        slopes @ correlations @ slopes,
+        np.sum(correlations * model.covariance.loc[names, names].to_numpy()),
+    )
     explained = summary["r2_marginal"] * (1 - noise / fitted) if fitted else 0
-    adjusted = explained / (explained + 1 - summary["r2_marginal"]) if len(model.variances) > 1 else model.r2_adjusted
+    adjusted = (
+        explained / (explained + 1 - summary["r2_marginal"])
+        if len(model.variances) > 1
+        else model.r2_adjusted
+    )
     return {"r2_adjusted": float(adjusted), **summary}
 
 
 def _term_names(models: LinearModels, terms: pd.Index) -> list[str]:
     """Put the user's names back into terms such as ``x3 | rater`` and ``rater:factor``."""
     own = {role: grouping.name for role, grouping in models.design.groupings.items()} | models.names
-    return [" | ".join(":".join(own.get(part, part) for part in side.split(":")) for side in term.split(" | ")) for term in terms]
+    return [
+        " | ".join(":".join(own.get(part, part) for part in side.split(":")) for side in term.split(" | "))
+        for term in terms
+    ]
 
 
-def _by_level(models: LinearModels, leaders: Sequence[str], slopes: Mapping[str, list[str]]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _by_level(
+    models: LinearModels, leaders: Sequence[str], slopes: Mapping[str, list[str]]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Fit the factor's interaction with the leading attributes, which alone keep their random slopes."""
     factor = models.design.groupings["factor"]
     names = [name for leader in leaders for name, own in models.names.items() if own == leader]
     names = [name for name in names if (models.table[name].groupby(factor.codes).nunique() > 1).all()]
     if not names:
         raise InputError(f"No leading attribute varies within every level of {factor.name}.")
-    models.table["level"] = pd.Categorical.from_codes(factor.codes, [f"l{code}" for code in range(len(factor.labels))])
+    models.table["level"] = pd.Categorical.from_codes(
+        factor.codes, [f"l{code}" for code in range(len(factor.labels))]
+    )
     own = {role: [name for name in names if name in varying] for role, varying in slopes.items()}
     model = models.fit(own, "factor", more=["level", *(f"{name}:level" for name in names)])
     index = pd.Index([models.names[name] for name in names], name="attribute")
     tests = model.anova().loc[[f"{name}:level" for name in names]].set_axis(index)
     levels = pd.Index(factor.labels, name="level")
-    by_level = {models.names[name]: model.marginal_means("level", slope=name).set_axis(levels) for name in names}
+    by_level = {
+        models.names[name]: model.marginal_means("level", slope=name).set_axis(levels) for name in names
+    }
     table = pd.concat(by_level, names=["attribute"])[["estimate", "std_error", "low", "high"]]
     return table, tests.assign(p_holm=stats.holm(tests["p_value"]))
 
 
-def _remarks(models: LinearModels, model: mixed.MixedModel, slopes: Mapping[str, list[str]], possible: Mapping[str, list[str]]) -> list[Omission]:
+def _remarks(
+    models: LinearModels,
+    model: mixed.MixedModel,
+    slopes: Mapping[str, list[str]],
+    possible: Mapping[str, list[str]],
+) -> list[Omission]:
     design = models.design
     lists = {
         "follows": [name for name in design.attributes if name not in models.names.values()],
         "singular": _term_names(models, pd.Index([term for term in model.at_zero if " | " not in term])),
         "singular_slopes": _term_names(models, pd.Index([term for term in model.at_zero if " | " in term])),
         "few_levels": _term_names(models, model.n_levels.index[model.n_levels < _FEW_LEVELS]),
-        "slopes_by_moments": list(dict.fromkeys(models.names[name] for role in possible for name in possible[role] if name not in slopes[role])),
+        "slopes_by_moments": list(
+            dict.fromkeys(
+                models.names[name] for role in possible for name in possible[role] if name not in slopes[role]
+            )
+        ),
     }
-    remarks = [Omission("linear", reason, {"columns": names, "count": len(names)}) for reason, names in lists.items() if names]
+    remarks = [
+        Omission("linear", reason, {"columns": names, "count": len(names)})
+        for reason, names in lists.items()
+        if names
+    ]
     return remarks + [Omission("linear", "not_converged")] * (not model.converged)
 
 
-def fit_linear(models: LinearModels, leaders: Sequence[str], *, with_slopes: bool, simulated: bool) -> LinearResult:
+def fit_linear(
+    models: LinearModels, leaders: Sequence[str], *, with_slopes: bool, simulated: bool
+) -> LinearResult:
     """Fit the linear model, and test whether the ``leaders``' effects differ between the factor's levels.
 
     Raises
@@ -248,12 +304,18 @@ def fit_linear(models: LinearModels, leaders: Sequence[str], *, with_slopes: boo
 
     interaction, by_level = None, (pd.DataFrame(), pd.DataFrame())
     if "interaction" in terms and len(terms) > 1:
-        test = mixed.likelihood_ratio_test(models.fit(slopes, "interaction", reml=False), models.fit(slopes, reml=False))
-        interaction = pd.Series({"chi2": test.chi2, "df": test.df, "p_value": test.pvalue if may_test else np.nan})
+        test = mixed.likelihood_ratio_test(
+            models.fit(slopes, "interaction", reml=False), models.fit(slopes, reml=False)
+        )
+        interaction = pd.Series(
+            {"chi2": test.chi2, "df": test.df, "p_value": test.pvalue if may_test else np.nan}
+        )
     if may_test and (factor := design.groupings.get("factor")):
         try:
             if not 1 < len(factor.labels) <= _MOST_FACTOR_LEVELS:
-                raise InputError(f"It has {len(factor.labels):,} level(s), and they take 2 to {_MOST_FACTOR_LEVELS}.")
+                raise InputError(
+                    f"It has {len(factor.labels):,} level(s), and they take 2 to {_MOST_FACTOR_LEVELS}."
+                )
             by_level = _by_level(models, leaders, possible)
         except InputError as error:
             remarks.append(Omission(factor.name, "no_levels", {"error": str(error)}))

@@ -100,7 +100,10 @@ def pool_splits(analysis: Analysis, outcomes: Sequence[SplitOutcome], simulated:
     """Pool one model's outer splits, with the paper's p-values if the splits were tested."""
     effort, count = analysis.nested.effort, len(analysis.predictors)
     splits = pd.DataFrame(
-        [{"n_train": one.n_train, "n_test": one.n_test, "r2": one.r2, "mae": one.mae} | one.settings for one in outcomes]
+        [
+            {"n_train": one.n_train, "n_test": one.n_test, "r2": one.r2, "mae": one.mae} | one.settings
+            for one in outcomes
+        ]
     )
     performance = {}
     for score in ("r2", "mae"):
@@ -132,7 +135,9 @@ def with_interval(name: str, estimate: Estimate, confidence: float | None) -> di
     return {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
 
 
-def _tested(name: str, figures: Sequence[Estimate], tests: Sequence[Estimate], confidence: float | None) -> pd.DataFrame:
+def _tested(
+    name: str, figures: Sequence[Estimate], tests: Sequence[Estimate], confidence: float | None
+) -> pd.DataFrame:
     rows = [with_interval(name, figure, confidence) for figure in figures]
     table = pd.DataFrame(rows, columns=[name, f"{name}_low", f"{name}_high"], dtype=float)
     pvalues = [test.p_value if confidence else np.nan for test in tests]
@@ -153,18 +158,25 @@ def with_cross_fitted(
     def ranking(estimates: Sequence[Estimate], names: pd.Index, shuffles: pd.DataFrame) -> pd.DataFrame:
         table = _tested("importance", estimates, estimates, level).set_axis(names)
         table = table.rename(columns=lambda column: column.removeprefix("importance_"))
-        return table.join(shuffles[["importance", "sd", "q25", "q75"]].rename(columns={"importance": "shuffled"}))
+        return table.join(
+            shuffles[["importance", "sd", "q25", "q75"]].rename(columns={"importance": "shuffled"})
+        )
 
     importance = ranking(added.predictors, attributes.rename("attribute"), model.importance)
     single = _tested("alone", [one.r2 for one in alone], [one.agreement for one in alone], level)
     parts = [importance.iloc[:, :5], single.set_axis(importance.index), importance.iloc[:, 5:]]
     fit = added.fit.p_value if level else np.nan
     performance = with_interval("r2", score.r2, level) | {"r2_sd": model.performance["r2_sd"], "r2_p": fit}
-    performance |= with_interval("mae", score.mae, level) | {"mae_sd": model.performance["mae_sd"], "mae_p": fit}
+    performance |= with_interval("mae", score.mae, level) | {
+        "mae_sd": model.performance["mae_sd"],
+        "mae_p": fit,
+    }
     return replace(
         model,
         cross_fitted=True,
         performance=pd.Series(performance),
         importance=_ranked(pd.concat(parts, axis=1)),
-        group_importance=_ranked(ranking(added.groups, pd.Index(groups, name="group"), model.group_importance)),
+        group_importance=_ranked(
+            ranking(added.groups, pd.Index(groups, name="group"), model.group_importance)
+        ),
     )

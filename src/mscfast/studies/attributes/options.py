@@ -40,6 +40,10 @@ class StudyOptions(Options):
     intercepts_only: bool = option(
         False, bool, "Leave the random slopes, and so the p-values, out of the linear mixed model."
     )
-    plain_only: bool = option(False, bool, "Leave out the linear models, and those that know rater and factor.")
-    confidence: float = option(0.95, float, "The level of every interval.", range=(0.5, 0.999), metavar="LEVEL")
+    plain_only: bool = option(
+        False, bool, "Leave out the linear models, and those that know rater and factor."
+    )
+    confidence: float = option(
+        0.95, float, "The level of every interval.", range=(0.5, 0.999), metavar="LEVEL"
+    )
     simulated: bool = option(False, bool, "Label the report as made from simulated data.")

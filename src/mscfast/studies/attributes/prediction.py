@@ -56,7 +56,9 @@ def _measured(predictor: Predictor, paths: StrPath | Iterable[StrPath], **runnin
         )
     how = predictor.measuring
     parameters = qip.Parameters.from_keywords(how.get("parameters", {})).changed()
-    table = qip.measure_many(paths, predictor.attributes, as_stored=how.get("as_stored", False), **running, **parameters)
+    table = qip.measure_many(
+        paths, predictor.attributes, as_stored=how.get("as_stored", False), **running, **parameters
+    )
     return table.set_index("image")
 
 
@@ -68,7 +70,9 @@ def _check_alike(trained: Mapping[str, Any] | None, given: Mapping[str, Any] | N
             "defined them, so the study cannot predict from it."
         )
     ours, theirs = ((how or {}).get("parameters", {}) for how in (trained, given))
-    if differing := [f"{key} ({theirs[key]}, not {ours[key]})" for key in ours if theirs.get(key, ours[key]) != ours[key]]:
+    if differing := [
+        f"{key} ({theirs[key]}, not {ours[key]})" for key in ours if theirs.get(key, ours[key]) != ours[key]
+    ]:
         raise InputError(f"{name} was measured otherwise than the study's pictures: {listing(differing)}.")
 
 
@@ -147,7 +151,12 @@ def predict_ratings(
     remarks = zip(table["notes"], found["outside"], found["missing"], failed, strict=True)
     errors = table["error"].mask(failed & (table["error"] == ""), "Over half of its attributes are missing.")
     notes = [_notes(own, outside, missing) if not none else "" for own, outside, missing, none in remarks]
-    frame = found[["predicted", "low", "high"]].assign(notes=notes, error=errors).rename_axis("image").reset_index()
+    frame = (
+        found[["predicted", "low", "high"]]
+        .assign(notes=notes, error=errors)
+        .rename_axis("image")
+        .reset_index()
+    )
     frame.attrs = {name: getattr(predictor, name) for name in ("response", "of_means", "simulated")}
     frame.attrs["passed_over"] = table.attrs.get("passed_over", ())
     return frame
@@ -155,4 +164,6 @@ def predict_ratings(
 
 def _notes(own: str, outside: list[str], missing: list[str]) -> str:
     marks = {"outside the training range": outside, "missing, and estimated from the others": missing}
-    return "; ".join(filter(None, [*(f"{text}: {listing(names)}" for text, names in marks.items() if names), own]))
+    return "; ".join(
+        filter(None, [*(f"{text}: {listing(names)}" for text, names in marks.items() if names), own])
+    )

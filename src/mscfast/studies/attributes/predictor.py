@@ -100,7 +100,10 @@ class Predictor:
         record = {name: value for name, value in vars(self).items() if name != "model"}
         record |= {"filler": asdict(self.filler)}
         forest.save_forest(self.model, stored := BytesIO())
-        return {RECORD: json_text({"format_version": FORMAT_VERSION, **record}).encode(), FOREST: stored.getvalue()}
+        return {
+            RECORD: json_text({"format_version": FORMAT_VERSION, **record}).encode(),
+            FOREST: stored.getvalue(),
+        }
 
     @classmethod
     def load(cls, folder: StrPath) -> Self:
@@ -119,14 +122,25 @@ class Predictor:
                 return cls._rebuilt(record, model)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged ({error!r}). Run the study again.") from error
-        raise InputError(f"{path} has format {version}, and this release reads {FORMAT_VERSION}. Upgrade mscfast.")
+        raise InputError(
+            f"{path} has format {version}, and this release reads {FORMAT_VERSION}. Upgrade mscfast."
+        )
 
     @classmethod
     def _rebuilt(cls, record: dict[str, Any], model: forest.RandomForestRegressor) -> Self:
         arrays = {name: np.array(values, np.float64) for name, values in record["filler"].items()}
-        errors, attributes = np.sort(np.array(record["errors"], np.float64)), tuple(map(str, record["attributes"]))
-        sizes = {len(attributes), model.n_features_in_, *(size for one in arrays.values() for size in one.shape)}
-        if len(sizes) > 1 or not all(one.size and np.isfinite(one).all() for one in (errors, *arrays.values())):
+        errors, attributes = (
+            np.sort(np.array(record["errors"], np.float64)),
+            tuple(map(str, record["attributes"])),
+        )
+        sizes = {
+            len(attributes),
+            model.n_features_in_,
+            *(size for one in arrays.values() for size in one.shape),
+        }
+        if len(sizes) > 1 or not all(
+            one.size and np.isfinite(one).all() for one in (errors, *arrays.values())
+        ):
             raise ValueError("its numbers do not fit its forest")
         bounds = record["bounds"] and (float(record["bounds"][0]), float(record["bounds"][1]))
         parts = {"attributes": attributes, "errors": errors, "filler": GapFiller(**arrays), "bounds": bounds}

@@ -16,8 +16,6 @@ from mscfast.common.checks import Floats, Indices
 from mscfast.common.display import Omission
 from mscfast.common.errors import InputError, listing, suggestion
 from mscfast.common.options import spelled
-from mscfast.data.roles import groupings as unnamed_groupings
-from mscfast.data.roles import why_no_attribute
 from mscfast.studies.attributes.design import Design, Grouping, Provenance
 from mscfast.studies.attributes.gaps import GapFiller
 from mscfast.studies.attributes.properties import measuring_of
@@ -62,21 +60,29 @@ def read_design(source: Any, columns: Columns, qips: TableLike | None = None, **
     measured = None if qips is None else read_table(qips, "the QIP table")
     properties = pd.DataFrame() if measured is None else qip.read_qips(measured)
     trials = _read_trials(source, columns, None if measured is None else properties.index, reading)
-    provenance = Provenance(trials.inputs, trials.paths, tuple(trials.notes), trials.settings, {"as_stored": False})
+    provenance = Provenance(
+        trials.inputs, trials.paths, tuple(trials.notes), trials.settings, {"as_stored": False}
+    )
     rows, joined = np.arange(len(trials)), {}
     if qips is not None and measured is not None:
         found = data.join_pictures(trials.images.texts, properties, (trials.name, measured.name))
         rows = np.flatnonzero(found.found[trials.images.codes])
-        joined = {str(name): _Attribute(found.frame[name].to_numpy(np.float64), trials.images.codes) for name in properties}
+        joined = {
+            str(name): _Attribute(found.frame[name].to_numpy(np.float64), trials.images.codes)
+            for name in properties
+        }
         provenance = replace(
             provenance,
-            inputs={**trials.inputs, measured.name + " (QIPs)" * (measured.name in trials.inputs): measured.digest},
+            inputs={
+                **trials.inputs,
+                measured.name + " (QIPs)" * (measured.name in trials.inputs): measured.digest,
+            },
             paths=(*trials.paths, *([Path(qips).resolve()] if isinstance(qips, str | PathLike) else [])),
             notes=(*trials.notes, *properties.attrs["notes"], *found.notes),
             measuring=measuring_of(qips, properties),
         )
 
-    omissions: list[Omission] = []
+    omissions = _removed(trials)
     factor = _factor(trials, columns.factor)
     taken = {*trials.roles.rater, *trials.roles.image, trials.roles.rating, *filter(None, [factor])}
     if columns.attributes is None:
@@ -87,13 +93,21 @@ def read_design(source: Any, columns: Columns, qips: TableLike | None = None, **
     rows = _usable_rows(trials, rows, attributes, factor, omissions)
     attributes = _informative(attributes, rows, 0.95, omissions)
     if np.ptp(y := trials.ratings[rows]) == 0:
-        raise InputError(f"{trials.roles.rating!r} has the same value in every row, so there is nothing to explain.")
+        raise InputError(
+            f"{trials.roles.rating!r} has the same value in every row, so there is nothing to explain."
+        )
 
     groupings = _groupings(trials, factor, rows)
     values, case_of = _by_case(attributes, rows, groupings)
     filler = GapFiller.learn(values)
-    if counts := {name: int(count) for name, count in zip(attributes, np.isnan(values).sum(axis=0), strict=True) if count}:
-        omissions.append(Omission("attributes", "filled", {"count": sum(counts.values()), "columns": list(counts)}))
+    if counts := {
+        name: int(count)
+        for name, count in zip(attributes, np.isnan(values).sum(axis=0), strict=True)
+        if count
+    }:
+        omissions.append(
+            Omission("attributes", "filled", {"count": sum(counts.values()), "columns": list(counts)})
+        )
     names = list(attributes)
     design = Design(
         response=trials.roles.rating,
@@ -102,7 +116,7 @@ def read_design(source: Any, columns: Columns, qips: TableLike | None = None, **
         case_of=case_of,
         y=y,
         groupings=groupings,
-        unnamed={name: role for name, role in unnamed_groupings(trials).items() if name not in (*taken, *names)},
+        unnamed={name: role for name, role in data.groupings(trials).items() if name not in (*taken, *names)},
         groups={
             str(name): [names.index(_among(member, names)) for member in _names(members)]
             for name, members in columns.groups.items()
@@ -115,12 +129,17 @@ def read_design(source: Any, columns: Columns, qips: TableLike | None = None, **
     return repeated_rows(design)
 
 
-def _read_trials(source: Any, columns: Columns, pictures: pd.Index | None, reading: dict[str, Any]) -> data.Trials:
+def _read_trials(
+    source: Any, columns: Columns, pictures: pd.Index | None, reading: dict[str, Any]
+) -> data.Trials:
     roles = {"rater": columns.rater, "image": columns.item}
     if "rating" in reading:
         raise InputError(f"Name the column of ratings with {spelled('response')}.")
     named = {role: _names(names) for role, names in roles.items() if names is not None and len(names)}
-    uses = [*filter(None, [columns.factor]), *([] if columns.attributes is None else _names(columns.attributes))]
+    uses = [
+        *filter(None, [columns.factor]),
+        *([] if columns.attributes is None else _names(columns.attributes)),
+    ]
     return ratings.read_trials(
         source,
         rating=str(columns.response),
@@ -129,6 +148,17 @@ def _read_trials(source: Any, columns: Columns, pictures: pd.Index | None, readi
         uses=uses,
         **reading | named,
     )
+
+
+def _removed(trials: data.Trials) -> list[Omission]:
+    """Count the trials that each step of the rating protocol took out."""
+    steps = trials.removed.groupby("step", sort=False) if len(trials.removed) else ()
+    return [
+        Omission(
+            str(step), "removed", {"count": int(rows["ratings"].sum()), "raters": int(rows["excluded"].sum())}
+        )
+        for step, rows in steps
+    ]
 
 
 def _names(given: Names) -> list[str]:
@@ -158,13 +188,18 @@ def _default_attributes(
 ) -> dict[str, _Attribute]:
     attributes, left_out = {}, defaultdict(list)
     for name in (name for name in trials.source.columns if name not in taken):
-        if reason := why_no_attribute(trials, name):
+        if reason := data.why_no_attribute(trials, name):
             left_out[reason].append(name)
         else:
             attributes[name] = _Attribute(trials.numbers(name))
     if both := [name for name in joined if name in attributes or name in taken]:
-        raise InputError(f"Both tables have {listing(map(repr, both))}. Rename it, or give {spelled('attributes')}.")
-    omissions += [Omission("attributes", "no_attribute", {"why": why, "columns": names}) for why, names in left_out.items()]
+        raise InputError(
+            f"Both tables have {listing(map(repr, both))}. Rename it, or give {spelled('attributes')}."
+        )
+    omissions += [
+        Omission("attributes", "no_attribute", {"why": why, "columns": names})
+        for why, names in left_out.items()
+    ]
     return attributes | joined
 
 
@@ -194,7 +229,9 @@ def _informative(
         elif np.nanmin(column) == np.nanmax(column):
             left_out["constant"].append(name)
     omissions += [Omission("attributes", reason, {"columns": names}) for reason, names in left_out.items()]
-    kept = {name: one for name, one in attributes.items() if not any(name in names for names in left_out.values())}
+    kept = {
+        name: one for name, one in attributes.items() if not any(name in names for names in left_out.values())
+    }
     if not kept:
         unused = [name for omission in omissions for name in omission.details.get("columns", ())]  # type: ignore[attr-defined]
         raise InputError(
@@ -207,7 +244,11 @@ def _informative(
 
 
 def _usable_rows(
-    trials: data.Trials, rows: Indices, attributes: dict[str, _Attribute], factor: str | None, omissions: list[Omission]
+    trials: data.Trials,
+    rows: Indices,
+    attributes: dict[str, _Attribute],
+    factor: str | None,
+    omissions: list[Omission],
 ) -> Indices:
     """Leave out the rows that lack the factor, or more than half of the attributes."""
     gaps = sum(np.isnan(attribute.at(rows)).astype(np.int16) for attribute in attributes.values())
@@ -226,14 +267,21 @@ def _usable_rows(
 def _groupings(trials: data.Trials, factor: str | None, rows: Indices) -> dict[str, Grouping]:
     """Return the rater, item, factor and scene of the rows, as far as they are known."""
     groupings = {}
-    for role, names, levels in (("rater", trials.roles.rater, trials.raters), ("item", trials.roles.image, trials.images)):
+    for role, names, levels in (
+        ("rater", trials.roles.rater, trials.raters),
+        ("item", trials.roles.image, trials.images),
+    ):
         if any(levels.texts):
-            groupings[role] = Grouping("+".join(names) or role, levels.codes, tuple(levels.texts)).of_rows(rows)
+            groupings[role] = Grouping("+".join(names) or role, levels.codes, tuple(levels.texts)).of_rows(
+                rows
+            )
     if factor:
         groupings["factor"] = Grouping.of(factor, trials.source.text(factor)[rows])
     if (item := groupings.get("item")) and "scene" in trials.labels:
         scenes = trials.labels["scene"].reindex(item.labels).fillna("")
-        scene = Grouping.of("scene", scenes.mask(scenes == "", scenes.index.to_series()).to_numpy()[item.codes])
+        scene = Grouping.of(
+            "scene", scenes.mask(scenes == "", scenes.index.to_series()).to_numpy()[item.codes]
+        )
         if len(scene.labels) < len(item.labels):
             groupings["scene"] = replace(scene, name=f"{item.name} scene")
     return groupings
@@ -244,7 +292,11 @@ def _by_case(
 ) -> tuple[Floats, Indices | None]:
     """Return the attributes by item, with each row's item, if they all belong to the item. Else by row."""
     item, case_of = groupings.get("item"), None
-    if item and item.repeats and all(one.picture_of is not None or item.is_constant(one.at(rows)) for one in attributes.values()):
+    if (
+        item
+        and item.repeats
+        and all(one.picture_of is not None or item.is_constant(one.at(rows)) for one in attributes.values())
+    ):
         rows, case_of = rows[item.first_rows()], item.codes
     return np.column_stack([attribute.at(rows) for attribute in attributes.values()]), case_of
 

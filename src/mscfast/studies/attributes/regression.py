@@ -39,9 +39,13 @@ def fit_regression(models: LinearModels) -> Regression:
     table = model.fixed[["estimate", "std_error", "df"]].copy()
     if scene := design.groupings.get("scene"):
         x = np.column_stack([np.ones(len(design.y)), models.table[list(models.names)]])
-        moves = pd.DataFrame(np.linalg.pinv(x).T * model.residuals.to_numpy()[:, None]).groupby(scene.codes).sum()
+        moves = (
+            pd.DataFrame(np.linalg.pinv(x).T * model.residuals.to_numpy()[:, None]).groupby(scene.codes).sum()
+        )
         correction = len(moves) / (len(moves) - 1) * (len(x) - 1) / (len(x) - x.shape[1])
-        table = table.assign(std_error=np.sqrt(correction * np.square(moves).sum()).to_numpy(), df=len(moves) - 1)
+        table = table.assign(
+            std_error=np.sqrt(correction * np.square(moves).sum()).to_numpy(), df=len(moves) - 1
+        )
     table = table[["estimate"]] if missing_grouping(design) else with_t_tests(table, models.confidence)
     coefficients = table.rename(index=models.names).rename_axis("attribute")
     return Regression(coefficients, model.r2_marginal, model.r2_adjusted, scene is not None)

@@ -30,7 +30,9 @@ def _repeats(values: Floats) -> Indices | None:
         by_chance = _equal_rows(np.random.default_rng(0).permuted(values[:, columns], axis=0)).max() + 1
         steps = np.diff(np.unique(values[:, columns][:, 0]))
         is_measured = columns.sum() == 1 and np.ptp(steps) > 0.5 * steps.min() and fine[columns].all()
-        if _LEAST_LEVELS <= count <= len(values) // 2 and (is_measured or 2 * count <= by_chance and 4 * distinct[columns].max() >= count):
+        if _LEAST_LEVELS <= count <= len(values) // 2 and (
+            is_measured or 2 * count <= by_chance and 4 * distinct[columns].max() >= count
+        ):
             return codes
     return None
 
@@ -43,7 +45,9 @@ def repeated_rows(design: Design) -> Design:
     if "item" in design.unnamed.values() or (codes := _repeats(design.values)) is None:
         return design
     grouping = Grouping.of(NAME, codes if design.case_of is None else codes[design.case_of])
-    omission = Omission("attributes", "repeated_rows", {"count": len(grouping.labels), "role": "scene" if item else "item"})
+    omission = Omission(
+        "attributes", "repeated_rows", {"count": len(grouping.labels), "role": "scene" if item else "item"}
+    )
     return replace(
         design,
         groupings={**design.groupings, "scene" if item else "item": grouping},

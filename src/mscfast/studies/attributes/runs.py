@@ -65,7 +65,9 @@ class StudyRun:
             "tests": 2 * fits_in(self.plan.tests({}), nested) * is_cross_fitted(self.options),
             "curves": nested.effort.outer_splits,
         }
-        return shares | {"linear": min(60, _LINEAR_SHARE * sum(shares.values())) * (not self.options.plain_only)}
+        return shares | {
+            "linear": min(60, _LINEAR_SHARE * sum(shares.values())) * (not self.options.plain_only)
+        }
 
     def result(
         self,
@@ -81,10 +83,16 @@ class StudyRun:
         # scikit-optimize changes the warning filters around its calls, which threads can leave changed.
         with open_checkpoint(checkpoint, described, earlier=["0.1.0"]) as saved, warnings.catch_warnings():
             run = partial(run_units, checkpoint=saved, workers=self.workers, executor=executor)
-            work, counted = partial(forests.score_split, nested, self.given), steps.of_units(shares["splits"], nested.tally)
+            work, counted = (
+                partial(forests.score_split, nested, self.given),
+                steps.of_units(shares["splits"], nested.tally),
+            )
             stored = list(run(work, range(nested.effort.outer_splits), progress=counted))
             outcomes = tuple(SplitOutcome.from_json(split["plain"]) for split in stored)
-            models = {"plain": pool_splits(plain, outcomes, self.options.simulated), **self._other_models(stored)}
+            models = {
+                "plain": pool_splits(plain, outcomes, self.options.simulated),
+                **self._other_models(stored),
+            }
 
             tuned = typical_settings(outcomes)
             predictions, rows = self.plan.predictions(tuned), self.plan.shap_rows()
@@ -92,7 +100,9 @@ class StudyRun:
             held = predictions.run(shap_of, rows, workers=self.workers, on_fitted=counted_models)
             tests = self.plan.tests(tuned) if is_cross_fitted(self.options) else None
             if tests:
-                models["plain"], tests = self._tested(models["plain"], held, tests, steps.of_models(shares["tests"], tests))
+                models["plain"], tests = self._tested(
+                    models["plain"], held, tests, steps.of_models(shares["tests"], tests)
+                )
 
             leaders = list(models["plain"].importance.index[: forests.CURVES])
             counted = steps.of_units(shares["curves"], nested.tally)
@@ -118,7 +128,13 @@ class StudyRun:
                 simulation_rule=simulation_rule,
                 settings=settings,
                 procedure=Procedure(
-                    plain, outcomes, predictions, tests, self.plan.untuned, self.plan.groups_found, self.options.confidence
+                    plain,
+                    outcomes,
+                    predictions,
+                    tests,
+                    self.plan.untuned,
+                    self.plan.groups_found,
+                    self.options.confidence,
                 ),
             )
         steps.advance(steps.total)
@@ -136,20 +152,31 @@ class StudyRun:
         else:
             analyses["mixed"] = replace(given, encoded=(), inference=replace(given.inference, given=False))
         models = {
-            key: pool_splits(analysis, [SplitOutcome.from_json(split[key]) for split in stored], self.options.simulated)
+            key: pool_splits(
+                analysis, [SplitOutcome.from_json(split[key]) for split in stored], self.options.simulated
+            )
             for key, analysis in analyses.items()
         }
-        return {key: replace(model, learner="mixed-effects forest") if key == "mixed" else model for key, model in models.items()}
+        return {
+            key: replace(model, learner="mixed-effects forest") if key == "mixed" else model
+            for key, model in models.items()
+        }
 
-    def _tested(self, model: ModelResult, held: HeldOut, tests: CrossFit, on_fitted: Any) -> tuple[ModelResult, CrossFit]:
+    def _tested(
+        self, model: ModelResult, held: HeldOut, tests: CrossFit, on_fitted: Any
+    ) -> tuple[ModelResult, CrossFit]:
         """Run the cross-fitted tests. Return the model with them, and their models with the deals that were made."""
         sample, groups = tests.sample, self.plain.design.groups
         with single_blas():
             members = [np.unique(columns) for columns in groups.values()]
-            added = contributions(tests, members, most_deals=self.plan.most_deals, workers=self.workers, on_fitted=on_fitted)
+            added = contributions(
+                tests, members, most_deals=self.plan.most_deals, workers=self.workers, on_fitted=on_fitted
+            )
             single = alone(sample, workers=self.workers)
         score = accuracy(sample, held.predicted, held.baseline)
-        return with_cross_fitted(model, score, added, single, list(groups), self.options.confidence), replace(tests, deals=added.deals)
+        return with_cross_fitted(model, score, added, single, list(groups), self.options.confidence), replace(
+            tests, deals=added.deals
+        )
 
     def _linear(self, leaders: list[str]) -> tuple[LinearResult | None, Regression | None]:
         if self.options.plain_only:
@@ -158,7 +185,12 @@ class StudyRun:
         try:
             models = LinearModels(self.plain.design, self.options.confidence)
             regression = fit_regression(models) if self.plain.design.has_row_per_item else None
-            linear = fit_linear(models, leaders, with_slopes=not self.options.intercepts_only, simulated=self.options.simulated)
+            linear = fit_linear(
+                models,
+                leaders,
+                with_slopes=not self.options.intercepts_only,
+                simulated=self.options.simulated,
+            )
         except InputError as error:
             self.omissions.append(Omission("linear", "no_linear", {"error": str(error)}))
         return linear, regression
@@ -166,7 +198,9 @@ class StudyRun:
     def _ridge(self, held: HeldOut) -> "pd.Series[float]":
         """Score ridge regression, and the plain model's lead over it on the same rows."""
         sample, ridge = self.plain.nested.sample, self.plan.ridge().run(workers=self.workers)
-        gains = (np.square(sample.y - ridge.predicted) - np.square(sample.y - held.predicted)) / sample.y.var()
+        gains = (
+            np.square(sample.y - ridge.predicted) - np.square(sample.y - held.predicted)
+        ) / sample.y.var()
         score = with_interval("r2", accuracy(sample, ridge.predicted, ridge.baseline).r2, self._level)
         return pd.Series(score | with_interval("lead", clustered_mean(sample, gains), self._level))
 
@@ -181,7 +215,11 @@ class StudyRun:
     def _predictor(self, tuned: Mapping[str, Any], held: HeldOut) -> Predictor | None:
         """Fit the final forest, if its errors on held-out items are known."""
         design, nested, inference = self.plain.design, self.plain.nested, self.plain.inference
-        if not isinstance(nested.learner, Forest) or inference.missing or set(inference.scheme.shared) - {"rater"}:
+        if (
+            not isinstance(nested.learner, Forest)
+            or inference.missing
+            or set(inference.scheme.shared) - {"rater"}
+        ):
             return None
         cases = nested.sample.cases(np.arange(len(design.y)))
         settings = {**tuned, "n_jobs": self.workers or -1}

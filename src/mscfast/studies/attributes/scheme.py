@@ -34,7 +34,9 @@ def choose_scheme(design: Design, name: str | None) -> Scheme:
     name = name or next(split for split, roles in SPLITS.items() if roles == tuple(present))
     for role in SPLITS[name]:
         if role not in present:
-            raise InputError(f"{spelled('split', name)} needs the {role}'s column. Name it with {spelled(role)}.")
+            raise InputError(
+                f"{spelled('split', name)} needs the {role}'s column. Name it with {spelled(role)}."
+            )
         grouping = design.groupings[present[role]]
         if len(grouping.labels) < MIN_LEVELS:
             others = tuple(other for other in SPLITS[name] if other != role)

@@ -31,7 +31,9 @@ class Steps:
         """Return the progress of `run_units`, for a stage of so many fits, some of which ``tally`` sees."""
         start, counted = self.done, tally.fits
         self.done += fits
-        return lambda done, total: self._show(start + max(fits * done / total, min(0.99 * fits, tally.fits - counted)))
+        return lambda done, total: self._show(
+            start + max(fits * done / total, min(0.99 * fits, tally.fits - counted))
+        )
 
     def of_models(self, fits: float, models: CrossFit) -> Callable[[int], None]:
         """Return the ``on_fitted`` of a cross-fit that is worth so many fits."""

@@ -133,7 +133,9 @@ def explain_ratings(
     chosen = replace(chosen, simulated=bool(chosen.simulated or rule))
     effort, cross_fitted = choose_effort(chosen), is_cross_fitted(chosen)
     learner = choose_learner(estimator, space, chosen.trees, log_sizes=chosen.preset == "quick")
-    columns = Columns(response=response, attributes=attributes, rater=rater, item=item, factor=factor, groups=groups or {})
+    columns = Columns(
+        response=response, attributes=attributes, rater=rater, item=item, factor=factor, groups=groups or {}
+    )
     design = read_design(table, columns, qips, **options)
     if groups_found := cross_fitted and not groups:
         design = replace(design, groups=found_groups(design))
@@ -141,9 +143,20 @@ def explain_ratings(
     scheme = choose_scheme(design, chosen.split)
     inference = choose_inference(design, scheme, chosen.conditional_p)
     tests_fit = inference.given and not cross_fitted
-    nested = Nested(scheme.sample(design), learner, effort, seed_key(rng), tuple(design.groups.values()), tests_fit=tests_fit)
+    nested = Nested(
+        scheme.sample(design),
+        learner,
+        effort,
+        seed_key(rng),
+        tuple(design.groups.values()),
+        tests_fit=tests_fit,
+    )
     plain = Analysis(design, nested, inference)
-    given = None if chosen.plain_only else given_raters(plain, conditional_p=chosen.conditional_p, cross_fitted=cross_fitted)
+    given = (
+        None
+        if chosen.plain_only
+        else given_raters(plain, conditional_p=chosen.conditional_p, cross_fitted=cross_fitted)
+    )
 
     omissions = list(design.omissions)
     if chosen.fit_shuffles and cross_fitted and not (given and given.nested.tests_fit):
@@ -151,14 +164,20 @@ def explain_ratings(
     if chosen.deals and not cross_fitted:
         omissions.append(Omission("deals", "only_for_cross_fitting"))
     untuned = isinstance(estimator, str) and estimator == "forest" and not space
-    run = StudyRun(plain, given, CrossFitPlan(nested, untuned, chosen.deals, groups_found), chosen, workers, omissions)
+    run = StudyRun(
+        plain, given, CrossFitPlan(nested, untuned, chosen.deals, groups_found), chosen, workers, omissions
+    )
     return run.result(checkpoint, executor, progress, _record(plain, chosen, rng), rule)
 
 
 def _record(plain: Analysis, options: StudyOptions, rng: Seed) -> dict[str, object]:
     design, nested = plain.design, plain.nested
-    groups = {name: [design.attributes[column] for column in columns] for name, columns in design.groups.items()}
-    reading = {name: value for name, value in design.provenance.reading.items() if name not in ("image", "rating")}
+    groups = {
+        name: [design.attributes[column] for column in columns] for name, columns in design.groups.items()
+    }
+    reading = {
+        name: value for name, value in design.provenance.reading.items() if name not in ("image", "rating")
+    }
     return {
         **reading,
         "response": design.response,
