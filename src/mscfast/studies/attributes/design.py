@@ -1,7 +1,7 @@
 """The arrays that the attribute study works on."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -11,6 +11,8 @@ import pandas as pd
 
 from mscfast.common.checks import Floats, Indices
 from mscfast.common.display import Omission
+from mscfast.data import Trials
+from mscfast.ratings import Protocol
 from mscfast.selection.sample import Sample
 from mscfast.studies.attributes.gaps import GapFiller
 
@@ -60,6 +62,8 @@ class Provenance:
         What the readers of the tables remarked.
     reading : dict
         How the ratings were read.
+    protocol, where, removed
+        How they were cleaned and chosen, and what that removed, as in `mscfast.data.Trials`.
     measuring : dict or None
         The keywords with which `mscfast.qip.measure_many` gives the same properties. None if it cannot.
     """
@@ -68,7 +72,17 @@ class Provenance:
     paths: tuple[Path, ...]
     notes: tuple[str, ...]
     reading: Mapping[str, object]
+    protocol: Protocol
+    where: Sequence[str]
+    removed: pd.DataFrame
     measuring: Mapping[str, object] | None
+
+    @classmethod
+    def of(cls, trials: Trials) -> Self:
+        """Return the provenance of ratings to which no QIP table is joined."""
+        protocol = Protocol.from_keywords(trials.protocol_settings)
+        cleaning = protocol, trials.layout.where, trials.removed
+        return cls(trials.inputs, trials.paths, tuple(trials.notes), trials.settings, *cleaning, {"as_stored": False})
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,12 @@
 """How a table's image properties were measured, so that new pictures can be measured alike."""
 
-import json
-from contextlib import suppress
 from os import PathLike
 from typing import Any
 
 import pandas as pd
 
-from mscfast.common.errors import InputError
-from mscfast.common.files import read_bytes
 from mscfast.tables import TableLike
+from mscfast.tables.write import read_record
 
 
 def measuring_of(source: TableLike, properties: pd.DataFrame) -> dict[str, Any] | None:
@@ -20,8 +17,7 @@ def measuring_of(source: TableLike, properties: pd.DataFrame) -> dict[str, Any] 
     headers = properties.attrs.get("headers")
     if headers == "early":
         return None
-    if isinstance(source, str | PathLike):
-        with suppress(InputError, ValueError, KeyError, TypeError):  # only our own tables have this record
-            record = json.loads(read_bytes(f"{source}.json"))
-            return {"as_stored": bool(record["as_stored"]), "parameters": dict(record["parameters"])}
+    record = read_record(source) if isinstance(source, str | PathLike) else None
+    if record and record["kind"] == "qips" and isinstance(record.get("parameters"), dict):
+        return {"as_stored": bool(record.get("as_stored")), "parameters": record["parameters"]}
     return {"as_stored": headers == "toolbox"}

@@ -60,9 +60,7 @@ def read_design(source: Any, columns: Columns, qips: TableLike | None = None, **
     measured = None if qips is None else read_table(qips, "the QIP table")
     properties = pd.DataFrame() if measured is None else qip.read_qips(measured)
     trials = _read_trials(source, columns, None if measured is None else properties.index, reading)
-    provenance = Provenance(
-        trials.inputs, trials.paths, tuple(trials.notes), trials.settings, {"as_stored": False}
-    )
+    provenance = Provenance.of(trials)
     rows, joined = np.arange(len(trials)), {}
     if qips is not None and measured is not None:
         found = data.join_pictures(trials.images.texts, properties, (trials.name, measured.name))
@@ -82,7 +80,7 @@ def read_design(source: Any, columns: Columns, qips: TableLike | None = None, **
             measuring=measuring_of(qips, properties),
         )
 
-    omissions = _removed(trials)
+    omissions: list[Omission] = []
     factor = _factor(trials, columns.factor)
     taken = {*trials.roles.rater, *trials.roles.image, trials.roles.rating, *filter(None, [factor])}
     if columns.attributes is None:
@@ -116,7 +114,7 @@ def read_design(source: Any, columns: Columns, qips: TableLike | None = None, **
         case_of=case_of,
         y=y,
         groupings=groupings,
-        unnamed={name: role for name, role in data.groupings(trials).items() if name not in (*taken, *names)},
+        unnamed=_unnamed(trials, rows, groupings, {*taken, *names}),
         groups={
             str(name): [names.index(_among(member, names)) for member in _names(members)]
             for name, members in columns.groups.items()
@@ -148,17 +146,6 @@ def _read_trials(
         uses=uses,
         **reading | named,
     )
-
-
-def _removed(trials: data.Trials) -> list[Omission]:
-    """Count the trials that each step of the rating protocol took out."""
-    steps = trials.removed.groupby("step", sort=False) if len(trials.removed) else ()
-    return [
-        Omission(
-            str(step), "removed", {"count": int(rows["ratings"].sum()), "raters": int(rows["excluded"].sum())}
-        )
-        for step, rows in steps
-    ]
 
 
 def _names(given: Names) -> list[str]:
@@ -285,6 +272,19 @@ def _groupings(trials: data.Trials, factor: str | None, rows: Indices) -> dict[s
         if len(scene.labels) < len(item.labels):
             groupings["scene"] = replace(scene, name=f"{item.name} scene")
     return groupings
+
+
+def _unnamed(
+    trials: data.Trials, rows: Indices, groupings: Mapping[str, Grouping], used: set[str]
+) -> dict[str, str]:
+    """Return the columns that repeat as a rater or an item does, and that no split would keep apart."""
+    found = {name: role for name, role in data.groupings(trials).items() if name not in used}
+    scene = groupings.get("scene")
+    return {
+        name: role
+        for name, role in found.items()
+        if not (scene and scene.is_constant(trials.source.levels(name).codes[rows]))
+    }
 
 
 def _by_case(
