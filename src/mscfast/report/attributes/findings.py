@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from mscfast.report.attributes import linear_findings
-from mscfast.report.attributes.words import group_name, names
+from mscfast.report.attributes.words import group_name, names, with_own_names
+from mscfast.report.options import applied, current_options
 from mscfast.report.wording import (
     counted,
     in_words,
@@ -180,8 +181,13 @@ def _comparison(study: AttributeStudy, key: str) -> str:
     )
 
 
-def findings(study: AttributeStudy) -> Iterator[str]:
-    """Yield the findings, most important first."""
+def findings(study: AttributeStudy) -> list[str]:
+    """Return the findings, most important first."""
+    with applied(with_own_names(study, current_options())):
+        return list(_findings(study))
+
+
+def _findings(study: AttributeStudy) -> Iterator[str]:
     plain = study.models["plain"]
     yield _data(study)
     yield from _fit(study, plain)

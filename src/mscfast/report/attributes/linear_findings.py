@@ -36,20 +36,21 @@ _WHY = {
 }
 
 
-def _share(linear: LinearResult) -> str:
+def _share(study: AttributeStudy, linear: LinearResult) -> str:
     summary = linear.summary["value"]
     model = "a linear mixed model" if linear.is_mixed else "ordinary regression"
     share = percent(summary["r2_adjusted"]) if summary["r2_adjusted"] >= 0.005 else "none"
     sentence = f"In {model} the attributes account for {share} of the variance, after allowing for chance."
     if linear.is_mixed:
         sentence += (
-            f" Differences between {_groups(linear)} account for {percent(summary['icc_unadjusted'])}."
+            f" Differences between {_groups(study, linear)} account for {percent(summary['icc_unadjusted'])}."
         )
     return sentence
 
 
-def _groups(linear: LinearResult) -> str:
-    plurals = {"rater": "raters", "item": "items", "scene": "scenes", "factor": "the factor's levels"}
+def _groups(study: AttributeStudy, linear: LinearResult) -> str:
+    factor = study.design.groupings.get("factor")
+    plurals = {"rater": "raters", "item": "items", "scene": "scenes", "factor": f"levels of {factor and label(factor.name)}"}
     return in_words(plurals[role] for role in plurals if role in linear.roles)
 
 
@@ -68,14 +69,21 @@ def _effects(study: AttributeStudy, fixed: pd.DataFrame) -> Iterator[str]:
         f"Its significant effects, as the change in {label(study.design.response)} for one SD of the attribute: "
         f"{in_words(slopes, most=5)}."
     )
-    if "rater_sd" in found and (varied := found[found["rater_sd"] > 0].head(3)).size:
-        against = ndtr(-varied["estimate"].abs() / varied["rater_sd"])
-        spreads = (
-            f"{significant(sd, 2)} for {label(name)}"
-            + (f", where {percent(share)} of raters go the other way" if share >= 0.05 else "")
-            for (name, sd), share in zip(varied["rater_sd"].items(), against, strict=True)
-        )
-        yield f"Raters' own slopes vary around these, with an SD of {'; '.join(spreads)}."
+    if "rater_sd" in found:
+        yield _raters_differ(found)
+
+
+def _raters_differ(effects: pd.DataFrame) -> str:
+    varied = effects[effects["rater_sd_low"] > 0].head(3)
+    if varied.empty:
+        return "Raters do not differ clearly in these effects."
+    against = ndtr(-varied["estimate"].abs() / varied["rater_sd"])
+    spreads = (
+        f"{significant(sd, 2)} for {label(name)}"
+        + (f", where {percent(share)} of raters go the other way" if share >= 0.05 else "")
+        for (name, sd), share in zip(varied["rater_sd"].items(), against, strict=True)
+    )
+    return f"Raters' own slopes vary around these, with an SD of {'; '.join(spreads)}."
 
 
 def _levels(study: AttributeStudy, linear: LinearResult) -> Iterator[str]:
@@ -133,7 +141,7 @@ def disagreements(study: AttributeStudy) -> Iterator[str]:
 def findings(study: AttributeStudy) -> Iterator[str]:
     """Yield the linear models' findings."""
     if (linear := study.linear) is not None:
-        yield _share(linear)
+        yield _share(study, linear)
         yield from _effects(study, linear.fixed)
         yield from _levels(study, linear)
     yield from ridge(study)

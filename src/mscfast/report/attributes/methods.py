@@ -168,7 +168,7 @@ def _linear(study: AttributeStudy, linear: LinearResult) -> str:
             "estimates' own errors add."
         )
     if linear.interaction is not None:
-        text += " The interaction of rater and factor was tested on ML fits."
+        text += " The interaction of rater and factor was tested on ML fits, without any slopes by item."
     if len(linear.level_tests):
         text += (
             f" A second model had {label(study.design.groupings['factor'].name)} as a fixed effect that interacts with "

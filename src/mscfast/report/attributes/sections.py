@@ -13,7 +13,7 @@ from mscfast.report.attributes.axes import MOST_SHOWN, with_rows
 from mscfast.report.attributes.findings import ADDS_AND_ALONE
 from mscfast.report.attributes.methods import methods
 from mscfast.report.attributes.numbers import results
-from mscfast.report.attributes.words import names
+from mscfast.report.attributes.words import names, with_own_names
 from mscfast.report.options import FigureOptions
 from mscfast.report.page import Block, FigureBlock, Report, Section, TableBlock, write_report
 from mscfast.report.wording import label
@@ -223,5 +223,5 @@ def write_attribute_report(
     InputError
         If that would replace a table that the study read, or any file that is not an earlier study's.
     """
-    paths = study.design.provenance.paths
+    paths, figures = study.design.provenance.paths, with_own_names(study, figures or FigureOptions())
     return write_report(partial(attribute_report, study), folder, inputs=paths, figures=figures)

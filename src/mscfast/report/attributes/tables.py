@@ -55,7 +55,7 @@ def _shown(frame: pd.DataFrame, decimals: int) -> pd.DataFrame:
     shown = frame.dropna(axis=1, how="all")
     for low in [column for column in ("low", "alone_low") if column in shown]:
         shown[low] = [
-            interval(*ends, decimals) for ends in zip(shown[low], shown.pop(f"{low[:-3]}high"), strict=True)
+            interval(*ends, decimals).replace(" ", "\N{NO-BREAK SPACE}") for ends in zip(shown[low], shown.pop(f"{low[:-3]}high"), strict=True)
         ]
     for column in shown.select_dtypes("float"):
         is_p = column.endswith(("p_value", "p_holm"))
@@ -217,7 +217,7 @@ def effects(name: str, caption: str, table: pd.DataFrame, *, folded: bool = Fals
     """Return a table of linear effects. The page leaves out what the other columns imply."""
     frame = table.reset_index()
     size = frame.loc[frame["attribute"] != "(Intercept)", "estimate"].abs().max()
-    shown = frame.drop(columns=["std_error", "df", "item_sd"], errors="ignore")
+    shown = frame.drop(columns=["std_error", "df", "item_sd", "rater_sd_low", "rater_sd_high"], errors="ignore")
     return TableBlock(name, caption, frame, _shown(shown, _decimals(size)), folded)
 
 

@@ -1,8 +1,10 @@
 """What the report calls the study's models, groups and splits, and how it words what was left out."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from mscfast.common.options import spelled
+from mscfast.report.options import FigureOptions
 from mscfast.report.wording import SIMULATED_NOTICE, in_words, label, omissions
 from mscfast.studies.attributes.linear import LinearResult
 from mscfast.studies.attributes.models import ModelResult
@@ -27,8 +29,9 @@ _REASONS = {
     "singular_slopes": "The fit is singular: {count} slope variance(s) are estimated as zero, as is usual where slopes hardly differ.",
     "few_levels": "With fewer than five levels, the variance of {columns} is uncertain.",
     "slopes_by_moments": (
-        "To keep the model small enough, only the attributes with the largest t have random slopes. For the other "
-        "{count}, the variance of the slopes was estimated from the residuals and added to the standard error."
+        "To keep the model small, it leaves out some random slopes of {count} attribute(s): those with a small t, "
+        "or with no sign of varying. Their variance was estimated from the residuals, and added to the "
+        "attribute's standard error."
     ),
     "not_converged": "The fit did not converge.",
     "no_levels": "Effects were not compared between the levels of {subject}. {error}",
@@ -38,6 +41,13 @@ _REASONS = {
 def names(columns: Iterable[object], most: int | None = 8) -> str:
     """Write the labels of some columns as a list in words."""
     return in_words(map(label, columns), most=most)
+
+
+def with_own_names(study: AttributeStudy, options: FigureOptions) -> FigureOptions:
+    """Keep a rated attribute such as "complexity" from getting the label of the image property of that name."""
+    rated = [name for name in study.design.attributes if name not in study.design.provenance.measured]
+    own = {name: name for name in rated if name.isalpha() and name.title() not in options.figure_labels}
+    return replace(options, figure_labels=own | dict(options.figure_labels))
 
 
 def group_name(study: AttributeStudy, group: str) -> str:

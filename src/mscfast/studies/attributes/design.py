@@ -66,6 +66,8 @@ class Provenance:
         How they were cleaned and chosen, and what that removed, as in `mscfast.data.Trials`.
     measuring : dict or None
         The keywords with which `mscfast.qip.measure_many` gives the same properties. None if it cannot.
+    measured : tuple of str
+        The columns of the QIP table.
     """
 
     inputs: Mapping[str, str]
@@ -76,6 +78,7 @@ class Provenance:
     where: Sequence[str]
     removed: pd.DataFrame
     measuring: Mapping[str, object] | None
+    measured: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, trials: Trials) -> Self:

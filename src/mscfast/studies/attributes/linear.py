@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from mscfast import mixed, stats
 from mscfast.common.checks import Floats
@@ -20,6 +20,7 @@ TESTS = ["std_error", "df", "t", "p_value", "low", "high"]
 _ITEM_ROLES = ("item", "scene")
 _SUMMARIES = ("r2_marginal", "r2_conditional", "icc_unadjusted", "icc_adjusted", "log_likelihood")
 _SLOPE_WORK = 4e7  # rows × slopes × fixed effects: a few seconds
+_CROSSED_EFFECTS = 400  # the time of a fit grows with their cube
 _MOST_SLOPES, _LEAST_SLOPES = 20, 3
 _FEW_LEVELS, _MOST_FACTOR_LEVELS = 5, 12
 
@@ -36,7 +37,8 @@ class LinearResult(Plotted):
     fixed : DataFrame
         ``estimate`` by attribute. Unless a grouping or the slopes are missing, also ``std_error``, ``df``, ``t``,
         ``p_value``, ``p_holm`` and the interval from ``low`` to ``high``. ``vif`` says how far collinearity
-        inflates its variance. ``rater_sd`` and ``item_sd`` are the SDs of the raters' and the items' own slopes.
+        inflates its variance. ``rater_sd`` and ``item_sd`` are the SDs of the raters' and the items' own slopes,
+        the first with a Wald interval from ``rater_sd_low`` to ``rater_sd_high`` where it was fitted above zero.
     variances : DataFrame
         ``levels`` and ``variance`` by random term. A regression has only ``Residual``.
     summary : DataFrame
@@ -151,15 +153,23 @@ class LinearModels:
 
 
 def _choose_slopes(models: LinearModels, possible: Mapping[str, list[str]]) -> Mapping[str, list[str]]:
-    """Give every possible slope if that is quick, and else those of the attributes with the largest t."""
-    affordable = (
-        _SLOPE_WORK / len(models.table) / len(models.names) / max(1, sum(map(bool, possible.values())))
-    )
+    """Give every possible slope if that is quick. Else leave out those that matter least."""
+    groupings = max(1, sum(map(bool, possible.values())))
+    affordable = _SLOPE_WORK / len(models.table) / len(models.names) / groupings
     most = int(np.clip(affordable, _LEAST_SLOPES, _MOST_SLOPES))
-    if all(len(names) <= most for names in possible.values()):
-        return possible
-    size = models.fit({}).fixed["t"].abs()
-    return {role: list(size[names].nlargest(most).index) for role, names in possible.items()}
+    if any(len(names) > most for names in possible.values()):
+        size = models.fit({}).fixed["t"].abs()
+        possible = {role: list(size[names].nlargest(most).index) for role, names in possible.items()}
+    effects = {role: len(names) * len(models.design.groupings[role].labels) for role, names in possible.items() if names}
+    if len(effects) > 1 and min(effects.values()) > _CROSSED_EFFECTS:
+        # A slope that shows no variance here would be estimated at zero, where it changes nothing.
+        by_rater = models.fit({"rater": possible["rater"]})
+        residuals = by_rater.residuals.to_numpy()
+        return {
+            "rater": [name for name in possible["rater"] if by_rater.variances[f"{name} | rater"] > 0],
+            "item": [name for name in possible["item"] if models.slope_variance("item", name, residuals) > 0],
+        }
+    return possible
 
 
 def _fixed_effects(
@@ -168,6 +178,7 @@ def _fixed_effects(
     """Return the fixed effects. One whose slopes the model lacks gets their variance added to its own."""
     fixed, residuals = model.fixed[["estimate", *TESTS]].copy(), model.residuals.to_numpy()
     for role, names in ((role, names) for role, names in possible.items() if names):
+        fixed[["rater_sd", "rater_sd_low", "rater_sd_high"] if role == "rater" else ["item_sd"]] = np.nan
         sizes = np.bincount(models.table[role])
         levels = sizes.sum() ** 2 / np.square(sizes).sum()
         for name in names:
@@ -178,6 +189,11 @@ def _fixed_effects(
                     own**2 / fixed.loc[name, "df"] + added**2 / max(1, levels - 1)
                 )
                 fixed.loc[name, "std_error"] = np.sqrt(own + added)
+            elif role == "rater":
+                term = f"{name} | rater"
+                reach = ndtri((1 + models.confidence) / 2) * np.sqrt(model.variances_covariance.loc[term, term])
+                ends = np.sqrt(np.maximum(0, [variance - reach, variance + reach])) if variance else np.nan
+                fixed.loc[name, ["rater_sd_low", "rater_sd_high"]] = ends
             fixed.loc[name, f"{role}_sd"] = np.sqrt(variance)
     fixed = with_t_tests(fixed, models.confidence)
     return fixed.assign(vif=pd.Series(np.linalg.inv(models.correlations).diagonal(), list(models.names)))
@@ -304,9 +320,9 @@ def fit_linear(
 
     interaction, by_level = None, (pd.DataFrame(), pd.DataFrame())
     if "interaction" in terms and len(terms) > 1:
-        test = mixed.likelihood_ratio_test(
-            models.fit(slopes, "interaction", reml=False), models.fit(slopes, reml=False)
-        )
+        by_rater = {"rater": slopes.get("rater", [])}  # which the interaction would otherwise stand in for
+        both = (models.fit(by_rater, *without, reml=False) for without in (["interaction"], []))
+        test = mixed.likelihood_ratio_test(*both)
         interaction = pd.Series(
             {"chi2": test.chi2, "df": test.df, "p_value": test.pvalue if may_test else np.nan}
         )

@@ -78,6 +78,7 @@ def read_design(source: Any, columns: Columns, qips: TableLike | None = None, **
             paths=(*trials.paths, *([Path(qips).resolve()] if isinstance(qips, str | PathLike) else [])),
             notes=(*trials.notes, *properties.attrs["notes"], *found.notes),
             measuring=measuring_of(qips, properties),
+            measured=tuple(joined),
         )
 
     omissions: list[Omission] = []

@@ -28,7 +28,7 @@ from mscfast.studies.attributes.exploration import explore
 from mscfast.studies.attributes.forests import Analysis
 from mscfast.studies.attributes.held_out import CrossFitPlan, held_out_shap, item_means, shap_of
 from mscfast.studies.attributes.linear import LinearModels, LinearResult, fit_linear
-from mscfast.studies.attributes.models import ModelResult, pool_splits, with_cross_fitted, with_interval
+from mscfast.studies.attributes.models import ALPHA, ModelResult, pool_splits, with_cross_fitted, with_interval
 from mscfast.studies.attributes.options import StudyOptions
 from mscfast.studies.attributes.predictor import Predictor, error_sizes
 from mscfast.studies.attributes.presets import is_cross_fitted
@@ -109,7 +109,7 @@ class StudyRun:
             dependence = forests.partial_dependence(plain, leaders, outcomes, partial(run, progress=counted))
 
         with single_blas():
-            linear, regression = self._linear(leaders)
+            linear, regression = self._linear(leaders[: max(3, (models["plain"].importance["p_holm"] <= ALPHA).sum())])
             fixed = pd.DataFrame() if linear is None else linear.fixed
             study = AttributeStudy(
                 models=models,
