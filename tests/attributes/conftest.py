@@ -5,7 +5,8 @@ import pytest
 from mscfast.studies import explain_ratings, simulate_ratings
 
 ROLES = {"response": "creativity", "rater": "rater", "item": "item", "factor": "style"}
-TINY = {"outer_splits": 2, "settings": 3, "inner_splits": 2, "shuffles": 4, "fit_shuffles": 2, "trees": 25}
+TINY = {"outer_splits": 2, "settings": 2, "inner_splits": 1, "shuffles": 4, "deals": 3, "trees": 20}
+PAPER = {"preset": "replication", "fit_shuffles": 2, "deals": None}
 
 
 @pytest.fixture
@@ -19,9 +20,21 @@ def explain():
     return partial(explain_ratings, **ROLES, **TINY)
 
 
+@pytest.fixture
+def by_the_paper(explain):
+    """The same, with the paper's tests."""
+    return partial(explain, **PAPER)
+
+
+@pytest.fixture
+def quickly():
+    """Run a study of any table with tiny loops."""
+    return partial(explain_ratings, **TINY)
+
+
 @pytest.fixture(scope="session")
 def planted():
-    """A study of the full-sized simulated table."""
-    sizes = {"outer_splits": 5, "settings": 5, "inner_splits": 2, "fit_shuffles": 8, "trees": 30}
-    groups = {"colour": ["colour_world", "colour_variety"], "planted": ["complexity", "valence"]}
-    return explain_ratings(simulate_ratings(), **ROLES, **sizes, groups=groups)
+    """A study of a simulated table with three planted effects."""
+    sizes = {"outer_splits": 3, "settings": 4, "inner_splits": 1, "trees": 32}
+    groups = {"others": ["symbolism", "emotionality"], "planted": ["complexity", "valence"]}
+    return explain_ratings(simulate_ratings(n_attributes=7), **ROLES, **sizes, groups=groups)

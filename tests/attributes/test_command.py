@@ -7,9 +7,9 @@ import pytest
 from mscfast import InputError
 from mscfast.report.attributes import write_attribute_report
 
-TINY = ("--outer-splits", 2, "--settings", 2, "--inner-splits", 1, "--fit-shuffles", 2, "--trees", 25)
+TINY = ("--outer-splits", 2, "--settings", 2, "--inner-splits", 1, "--deals", 3, "--trees", 20)
 FIGURES = {"distributions", "correlations", "components", "scores", "importance", "partial_dependence"}
-FIGURES |= {"quantiles", "importance_given", "rankings"}
+FIGURES |= {"quantiles", "importance_given", "rankings", "shap", "shap_dependence", "linear_effects"}
 
 
 def test_the_command_writes_the_whole_report(small, explain, cli, tmp_path):
@@ -22,7 +22,7 @@ def test_the_command_writes_the_whole_report(small, explain, cli, tmp_path):
 
     folder = tmp_path / "out"
     importance = pd.read_csv(folder / "importance.csv")
-    expected = explain(small, settings=2, inner_splits=1, shuffles=64, plain_only=True).importance
+    expected = explain(small, shuffles=64, plain_only=True).importance
     assert {"attribute", "importance", "sd", "p_value", "p_holm"} <= set(importance)
     np.testing.assert_allclose(importance["importance"], expected["importance"])
     assert pd.read_csv(folder / "group_importance.csv")["group"].tolist() == ["two"]
@@ -85,3 +85,15 @@ def test_bad_options_exit_with_status_2(small, cli, tmp_path, options, message):
         "explain", tmp_path / "t.csv", "--response", "creativity", *options, "-o", tmp_path, status=2
     )
     assert message in result.output
+
+
+def test_the_command_takes_the_options_of_rating_files(small, cli, tmp_path):
+    small.loc[:1, "creativity"] = -99
+    for rater, rows in small.groupby("rater"):
+        rows.drop(columns="rater").to_csv(tmp_path / f"{rater}.csv", index=False)
+    arguments = ("explain", *tmp_path.glob("*.csv"), "--response", "creativity", *TINY, "--plain-only", "-o", tmp_path / "o")
+    assert "--missing -99" in cli(*arguments, status=2).output
+    cli(*arguments, "--missing", -99, "--where", "style!=abstract", "--drop-first", 1)
+    results = json.loads((tmp_path / "o" / "results.json").read_text())
+    assert results["n_levels"] == {"rater": 20, "item": 11}
+    assert "training" in (tmp_path / "o" / "report.html").read_text("utf-8")

@@ -4,13 +4,17 @@ import pytest
 
 from mscfast import InputError
 from mscfast.studies import simulate_ratings
-from mscfast.studies.attributes.design import read_design
+from mscfast.studies.attributes.reading import Columns, read_design
 
 ATTRIBUTES = ("abstraction", "complexity", "symbolism", "valence")
 
 
-def design_of(table, response="creativity", attributes=None, qips=None, groups=None, **roles):
-    return read_design(table, response, attributes, roles, qips, groups or {})
+def design_of(table, response="creativity", qips=None, reading=None, **columns):
+    return read_design(table, Columns(response=response, **columns), qips, **reading or {})
+
+
+def left_out(design):
+    return {name for omission in design.omissions for name in omission.details["columns"]}
 
 
 @pytest.fixture
@@ -45,16 +49,8 @@ def test_ids_text_constants_and_empty_columns_are_no_attributes(small):
     table = small.assign(**extra, vivid=noise, sparse=np.where(noise > 6, noise, np.nan))
     design = design_of(table, rater="rater", item="item")
     assert design.attributes == (*ATTRIBUTES, "vivid")
-    assert all(name in " ".join(design.dropped) for name in (*extra, "sparse", "style"))
+    assert left_out(design) == {*extra, "sparse", "style"}
     assert design_of(table, attributes=["TRIAL", "valence"]).attributes == ("Trial", "valence")
-
-
-def test_incomplete_rows_are_dropped_and_counted(small):
-    small.loc[:2, "valence"] = np.nan
-    small.loc[2:3, "rater"] = None
-    design = design_of(small, rater="rater", item="item", factor="style")
-    np.testing.assert_array_equal(design.y, small["creativity"][4:])
-    assert design.dropped == ("4 of 360 rows have a missing value: valence (3), rater (2).",)
 
 
 def test_a_rater_named_by_several_columns(small):
@@ -69,7 +65,7 @@ def test_qips_join_by_name_and_the_fits_own_columns_stay_out(scores):
     design = design_of(scores, "mu", qips=qips)
     assert design.attributes == ("rms_contrast",)
     np.testing.assert_array_equal(design.x[:, 0], 2 * design.y)
-    assert "2 of 45 pictures" in design.dropped[0]
+    assert "2 of 45 pictures" in " ".join(design.provenance.notes)
     assert np.bincount(design.groupings["scene"].codes).tolist() == [1] + [3] * 14
 
 
@@ -85,9 +81,9 @@ def test_qips_are_repeated_for_each_rating_of_an_item(small):
         (None, {"response": "creativty"}, "Did you mean 'creativity'"),
         (None, {"attributes": ["creativity"]}, "is no attribute"),
         (None, {"attributes": ["style"]}, "row 1, column 'style'"),
-        (None, {"rater": "item", "item": "item"}, "both the rater and the item"),
+        (None, {"rater": "item", "item": "item"}, "a column of their own"),
         (None, {"groups": {"g": ["valenc"]}}, "Did you mean 'valence'"),
-        (None, {"qips": pd.DataFrame({"image": ["a"], "q": [1.0]})}, "--item"),
+        (None, {"qips": pd.DataFrame({"image": ["a"], "q": [1.0]})}, "image="),
         (None, {"qips": pd.DataFrame({"image": ["a"], "q": [1.0]}), "item": "item"}, "No picture"),
         (lambda t: t[:12], {}, "12 usable rows"),
         (lambda t: t.assign(creativity=3), {}, "same value"),
@@ -98,3 +94,39 @@ def test_qips_are_repeated_for_each_rating_of_an_item(small):
 def test_refusals(small, change, options, message):
     with pytest.raises(InputError, match=message):
         design_of(change(small) if change else small, **options)
+
+
+def test_a_few_gaps_and_empty_columns_cost_no_rows(small):
+    table = small.assign(twice=2.0 * small["valence"], cnn=np.nan)
+    table.loc[:2, "twice"] = np.nan
+    table.loc[5, ["twice", "valence", "symbolism"]] = np.nan
+    table.loc[6, "style"] = None
+    for attributes in (None, [*ATTRIBUTES, "twice", "cnn"]):
+        design = design_of(table, attributes=attributes, factor="style")
+        np.testing.assert_array_equal(design.y, small["creativity"].drop([5, 6]))
+        np.testing.assert_allclose(design.x[:3, -1], 2 * small["valence"][:3], rtol=0.06)
+        reasons = {omission.reason for omission in design.omissions}
+        assert reasons >= {"empty", "filled", "few_attributes", "no_factor"}
+
+
+@pytest.mark.parametrize("column", ["creativity", "valence"])
+def test_a_code_for_no_answer_is_a_stop_until_it_is_named(small, column):
+    coded, blank = (small.assign(**{column: small[column].mask(small.index < 2, value)}) for value in (-99, np.nan))
+    with pytest.raises(InputError, match="missing=-99"):
+        design_of(coded)
+    assert design_of(coded, reading={"missing": -99}).digest() == design_of(blank).digest()
+
+
+def test_derived_and_logged_columns_are_no_attributes_but_a_rated_order_is(small):
+    noise = np.random.default_rng(0).integers(1, 8, (2, len(small)))
+    z = (small["creativity"] - 50) / 20
+    design = design_of(small.assign(z=z, rt=100.5 * noise[0], time_elapsed=np.arange(360) * 7.5, order=noise[1]))
+    assert design.attributes == (*ATTRIBUTES, "order")
+
+
+def test_attributes_of_the_item_are_kept_once_for_each_item(small):
+    table = small[["rater", "item", "creativity"]].assign(size=small.groupby("item")["valence"].transform("mean"))
+    design = design_of(table)
+    assert design.values.shape == (18, 1)
+    np.testing.assert_array_equal(design.x[:, 0], table["size"])
+    np.testing.assert_allclose(design.case_responses(), table.groupby("item")["creativity"].mean())

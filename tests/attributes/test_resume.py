@@ -1,18 +1,23 @@
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from pickle import dumps, loads
 
 import pandas as pd
 import pytest
 
-from mscfast.studies.attributes import study as study_module
+from mscfast.studies.attributes import forests
 
 KILLED_AFTER_TWO_SPLITS = """
 import os, pickle, sys
 from mscfast.studies import explain_ratings
+from mscfast.studies.attributes import forests
+started, score = [], forests.score_split
+forests.score_split = lambda *given: started.append(1) or score(*given)
 options = pickle.load(sys.stdin.buffer)
-explain_ratings(**options, workers=1, progress=lambda done, total: done >= 2 and os.kill(os.getpid(), 9))
+explain_ratings(**options, workers=1, progress=lambda done, total: len(started) > 3 and os.kill(os.getpid(), 9))
 """
 
 
@@ -30,9 +35,9 @@ def assert_same(first, second):
 @pytest.fixture
 def computed(monkeypatch):
     """The numbers of the outer splits that were computed in this process."""
-    indices, score = [], study_module.score_split
+    indices, score = [], forests.score_split
     monkeypatch.setattr(
-        study_module, "score_split", lambda *given: indices.append(given[-1]) or score(*given)
+        forests, "score_split", lambda *given: indices.append(given[-1]) or score(*given)
     )
     return indices
 
@@ -44,7 +49,7 @@ def test_a_killed_and_resumed_run_equals_a_straight_one(small, explain, tmp_path
     )
     assert killed.returncode != 0
     resumed = explain(small, **options, workers=3)
-    assert 0 < len(computed) <= 3
+    assert 0 < len(computed) < 5
     assert_same(resumed, explain(small, outer_splits=5, workers=1))
 
 
@@ -60,7 +65,7 @@ def test_any_executor_gives_the_same_result(small, explain):
 
 
 def test_saved_splits_serve_only_the_same_data_and_settings(small, explain, tmp_path, computed):
-    options = {"checkpoint": tmp_path / "saved", "outer_splits": 1, "factor": None}
+    options = {"checkpoint": tmp_path / "saved", "outer_splits": 1, "factor": None, "deals": 1}
     explain(small, **options)
     explain(small, **options | {"outer_splits": 2})
     assert computed == [0, 1]
@@ -71,3 +76,10 @@ def test_saved_splits_serve_only_the_same_data_and_settings(small, explain, tmp_
         computed.clear()
         explain(table, **options | change)
         assert computed == [0], change
+
+
+def test_splits_that_version_0_1_0_saved_are_not_run_again(small, by_the_paper, tmp_path, computed):
+    shutil.copy(Path(__file__).with_name("replication_0.1.0.checkpoint"), tmp_path / "saved")
+    study = by_the_paper(small, checkpoint=tmp_path / "saved")
+    assert computed == []
+    assert study.performance["r2"].tolist() == pytest.approx([0.250306664, 0.255565964, 0.306997912])

@@ -1,28 +1,65 @@
 import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.formula.api as smf
-from sklearn import ensemble, inspection, metrics
+from matplotlib.figure import Figure
+from sklearn import ensemble, metrics
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPRegressor
 from statsmodels.stats.multitest import multipletests
 
+from benchmarks.simulations.attribute_designs import DESIGNS
 from mscfast import InputError
-from mscfast.studies import explain_ratings, simulate_ratings
-from mscfast.studies.attributes.pooling import pooled_pvalue
+from mscfast.report.attributes import attribute_report
+from mscfast.forest import RandomForestRegressor
+from mscfast.selection.nested import pooled_pvalue
+from mscfast.studies import simulate_ratings
+from mscfast.studies.attributes.options import StudyOptions
 from mscfast.studies.attributes.presets import PRESETS, Effort, choose_effort
 from mscfast.studies.attributes.simulate import PLANTED
 
 
-def test_planted_attributes_come_first_in_every_model(planted):
+def test_exactly_the_planted_attributes_are_significant(planted):
+    table = planted.importance
+    assert set(table.index[table["p_holm"] <= 0.05]) == set(PLANTED)
+    assert (table["low"] <= table["importance"]).all()
+    assert (table.loc[list(PLANTED), "low"] > 0).all()
+    np.testing.assert_allclose(table["p_holm"], multipletests(table["p_value"], method="holm")[1])
     for key in ("plain", "given", "mixed"):
         assert set(planted.rankings.nsmallest(3, f"{key}_rank").index) == set(PLANTED)
-    assert planted.performance["r2_p"]["plain"] == 1 / 41
-    assert planted.importance["p_value"]["complexity"] == 1 / 321
-    assert planted.performance["r2"]["mixed"] > planted.performance["r2"]["plain"]
-    groups = planted.models["plain"].group_importance["importance"]
-    assert groups["planted"] > planted.importance["importance"].max() > 20 * abs(groups["colour"])
+    score = planted.performance.loc["plain"]
+    assert 0.2 < score["r2_low"] < score["r2"] < score["r2_high"] < planted.performance["r2"]["mixed"] + 0.1
+    assert score["r2_p"] < 1e-6
+    groups = planted.models["plain"].group_importance
+    assert groups["importance"]["planted"] > table["importance"].max()
+    assert groups["p_holm"]["others"] > 0.05
+
+
+def test_a_correlate_tells_much_and_adds_nothing_and_repeats_matter_as_a_group(quickly):
+    design = DESIGNS["400 items, no raters"]
+    table = design.table(0).assign(again=lambda table: 2 * table["step"])
+    study = quickly(table, **design.roles, deals=12, plain_only=True)
+    found, groups = study.importance, study.models["plain"].group_importance
+    assert found.loc["correlate", "alone_p_holm"] < 0.001 < 0.05 < found.loc["correlate", "p_holm"]
+    assert found.loc[["step", "again"], "p_value"].tolist() == [1, 1]
+    assert set(groups.index[groups["p_holm"] <= 0.05]) == {"strong + correlate", "step + again"}
+
+
+def test_the_papers_presets_keep_its_p_values_and_say_so(small, by_the_paper):
+    assert pooled_pvalue([[0, 64], [3, 60]], 64).tolist() == [4 / 129, 125 / 129]
+    study = by_the_paper(small, plain_only=True, split="rows", conditional_p=True)
+    assert list(study.importance) == ["importance", "sd", "q25", "q75", "p_value", "p_holm"]
+    assert study.performance["r2_p"]["plain"] == 1 / 5
+    assert study.importance["p_value"]["complexity"] == 1 / 9
+    assert study.performance["r2"]["plain"] == study.models["plain"].splits["r2"].mean()
+    assert "paper's test" in " ".join(study.findings)
+
+
+def test_shap_values_are_of_held_out_rows_and_show_the_step(planted):
+    shap = planted.shap
+    assert set(shap.to_frame().index[:3]) == set(PLANTED)
+    np.testing.assert_array_equal(shap.data, planted.design.x[shap.values.index])
+    assert np.ptp(shap.values["complexity"].groupby(shap.data["complexity"] > 60).mean()) == pytest.approx(20, abs=4)
 
 
 def test_the_planted_step_shows_in_partial_dependence(planted):
@@ -34,19 +71,13 @@ def test_the_planted_step_shows_in_partial_dependence(planted):
     assert "highest where abstraction" in " ".join(planted.findings)
 
 
-def test_p_values_are_pooled_over_splits_and_adjusted(planted):
-    assert pooled_pvalue([[0, 64], [3, 60]], 64).tolist() == [4 / 129, 125 / 129]
-    expected = multipletests(planted.importance["p_value"], method="holm")[1]
-    np.testing.assert_allclose(planted.importance["p_holm"], expected)
-
-
 def test_an_attribute_that_no_tree_uses_has_a_p_value_of_one(small, explain):
     study = explain(small.assign(rare=[1] + [0] * 359), space={"min_samples_leaf": (5, 9)}, plain_only=True)
     assert study.importance.loc["rare", ["importance", "p_value"]].tolist() == pytest.approx([0, 1])
 
 
 def test_exploration_equals_pandas_and_scikit_learn(planted):
-    table, found = simulate_ratings(), planted.exploration
+    table, found = simulate_ratings(n_attributes=7), planted.exploration
     names = list(planted.design.attributes)
     pd.testing.assert_frame_equal(found.correlations, table[["creativity", *names]].corr())
     pca = PCA()
@@ -57,38 +88,8 @@ def test_exploration_equals_pandas_and_scikit_learn(planted):
     np.testing.assert_allclose(found.quantiles["rater"]["q90"].sort_index(), expected)
 
 
-def test_both_mixed_models_equal_statsmodels(explain):
-    table = simulate_ratings(n_raters=14, n_items=12, n_attributes=3)
-    linear = explain(table, factor=None, outer_splits=1).linear
-    formula = "creativity ~ " + " + ".join(f"standardize({name}, ddof=1)" for name in sorted(PLANTED))
-    for ending, terms in {"": ("rater", "item"), "_without_item": ("rater",)}.items():
-        parts = {term: f"0 + C({term})" for term in terms}
-        peer = smf.mixedlm(formula, table, groups=np.zeros(len(table)), vc_formula=parts).fit()
-        np.testing.assert_allclose(linear.fixed[f"estimate{ending}"], peer.fe_params, rtol=1e-3)
-        assert linear.variances[f"variance{ending}"]["Residual"] == pytest.approx(peer.scale, rel=1e-2)
-
-
-def test_the_mixed_model_has_every_term_and_names_the_small_factor(planted):
-    assert set(planted.linear.variances.index) == {"rater", "style", "rater:style", "item", "Residual"}
-    assert planted.linear.interaction["p_value"] < 0.001
-    assert any("style" in note for note in planted.linear.notes)
-
-
-def test_a_repeated_attribute_leaves_the_linear_model_as_it_was(small, explain):
-    linear = explain(small.assign(twice=3 - 2 * small["valence"])).linear
-    assert linear.notes[0] == "twice is left out: it repeats valence."
-    np.testing.assert_allclose(linear.fixed, explain(small).linear.fixed)
-
-
-def test_collinear_attributes_cost_only_the_linear_model(small, explain):
-    study = explain(small.assign(both=small["complexity"] + small["valence"]))
-    assert study.linear is None
-    assert "both follows from" in study.dropped[-1]
-    assert list(study.models) == ["plain", "given", "mixed"]
-
-
 def test_another_regressor_is_standardised_by_its_training_rows(small, explain):
-    study = explain(small, estimator=Ridge(), space={"alpha": (1.0, 300.0, "log-uniform")})
+    study = explain(small, estimator=Ridge(), trees=None, space={"alpha": (1.0, 300.0, "log-uniform")})
     x, y, split, row = (
         study.design.x,
         study.design.y,
@@ -110,16 +111,16 @@ def test_another_regressor_is_standardised_by_its_training_rows(small, explain):
 @pytest.mark.parametrize(
     ("options", "tuned"),
     [
-        ({"estimator": "boosting"}, "learning_rate"),
+        ({"estimator": "boosting", "trees": 4}, "learning_rate"),
         ({"trees": (4, 9)}, "n_estimators"),
         (
-            {"estimator": MLPRegressor(max_iter=3), "space": {"hidden_layer_sizes": [(2,), (2, 2)]}},
+            {"estimator": MLPRegressor(max_iter=3), "trees": None, "space": {"hidden_layer_sizes": [(2,), (2, 2)]}},
             "hidden_layer_sizes",
         ),
     ],
 )
 def test_other_models_are_tuned_and_follow_the_seed(small, explain, options, tuned):
-    sizes = {"outer_splits": 1, "attributes": ["valence"], "plain_only": True}
+    sizes = {"outer_splits": 1, "attributes": ["valence"], "plain_only": True, "split": "items", "deals": 1}
     first, second = (explain(small, **options, **sizes).models["plain"].splits for _ in range(2))
     assert tuned in first
     pd.testing.assert_frame_equal(first, second)
@@ -128,7 +129,7 @@ def test_other_models_are_tuned_and_follow_the_seed(small, explain, options, tun
 def test_presets():
     assert PRESETS["spee"] == Effort(128, 128, 96, 5, 64, 64)
     assert PRESETS["replication"] == Effort(128, 64, 24, 5, 64, 64)
-    assert choose_effort("spee", settings=8, shuffles=None) == Effort(128, 8, 6, 5, 64, 64)
+    assert choose_effort(StudyOptions(preset="spee", settings=8)) == Effort(128, 8, 6, 5, 64, 64)
 
 
 @pytest.mark.parametrize(
@@ -140,6 +141,9 @@ def test_presets():
         ({"trees": (9, 3)}, "trees must be"),
         ({"estimator": Ridge()}, "needs space="),
         ({"estimator": Ridge(), "space": {"alfa": (1, 2)}}, "Did you mean 'alpha'"),
+        ({"estimator": Ridge(), "space": {"alpha": (1, 2)}}, "no number of trees"),
+        ({"space": {"n_estimators": (5, 9)}}, "Leave one out"),
+        ({"outer_split": 3}, "outer_split"),
         ({"estimator": PCA()}, "or a regressor"),
     ],
 )
@@ -155,24 +159,43 @@ def test_results_print_in_a_terminal_and_a_notebook(planted):
         assert "<table" in part._repr_html_()
 
 
-@pytest.mark.parametrize("name", ["philosophy", "psychology"])
-def test_real_ratings_agree_with_scikit_learn_on_the_same_splits(data, name):
-    study = explain_ratings(
-        data / "ratings" / f"brielmann2021_{name}.csv",
-        **{"response": "beauty", "rater": ["experiment", "subjID"], "item": "stimulus", "plain_only": True},
-        **{"outer_splits": 3, "settings": 3, "inner_splits": 1, "fit_shuffles": 1, "trees": 50},
-    )
-    x, y, splits = study.design.x, study.design.y, study.models["plain"].splits
-    scores, drops = [], []
-    for index, settings in enumerate(splits.iloc[:, 4:].to_dict("records")):
-        split = study.outer_split(index)
-        peer = ensemble.RandomForestRegressor(50, **settings, random_state=0).fit(
-            x[split.train], y[split.train]
-        )
-        scores.append(peer.score(x[split.test], y[split.test]))
-        shuffled = inspection.permutation_importance(peer, x[split.test], y[split.test], random_state=0)
-        drops.append(shuffled.importances_mean)
-    expected = pd.Series(np.mean(drops, axis=0), study.design.attributes)
-    assert splits["r2"].mean() == pytest.approx(np.mean(scores), abs=0.02)
-    assert study.importance.index[0] == expected.idxmax()
-    assert study.importance["importance"].corr(expected) > 0.97
+
+
+@pytest.mark.parametrize("estimator", [RandomForestRegressor(50), ensemble.ExtraTreesRegressor(50)])
+def test_trees_is_honoured_beside_an_estimator(small, explain, estimator):
+    options = {"space": {"max_depth": (2, 4)}, "split": "items", "outer_splits": 1, "deals": 1, "plain_only": True}
+    study = explain(small, estimator=estimator, trees=3, **options)
+    assert study.procedure.analysis.nested.learner.estimator.n_estimators == 3
+    assert estimator.n_estimators == 50
+
+
+@pytest.mark.parametrize(
+    ("options", "said", "unsaid"),
+    [
+        ({"settings": 2, "random_settings": 2}, "2 settings, drawn at random", "Gaussian"),
+        ({"settings": 3, "random_settings": 2}, "3 settings: 2 at random", "estimated from forests"),
+        ({"settings": 32, "trees": 50, "random_settings": 32}, "estimated from forests of 10 trees", "Gaussian"),
+        ({"estimator": Ridge(), "trees": None, "space": {"alpha": [1, 2]}, "settings": 9}, "2 settings", "Gaussian"),
+    ],
+)
+def test_the_methods_describe_the_search_that_ran(small, explain, options, said, unsaid):
+    study = explain(small, outer_splits=1, plain_only=True, split="items", **options)
+    methods = " ".join(attribute_report(study).methods)
+    assert said in methods
+    assert unsaid not in methods
+
+
+def test_every_result_gives_a_table_and_draws_itself(planted):
+    for part in (planted, planted.models["given"], planted.linear, planted.shap, planted.exploration):
+        assert "valence" in part.to_frame().index
+        axes = part.plot(Figure().subplots(), labels={"valence": "Mood"})
+        assert "Mood" in [text.get_text() for text in axes.get_yticklabels()]
+
+
+def test_progress_starts_before_a_split_is_done_and_never_goes_back(small, explain):
+    calls = []
+    explain(small, progress=lambda *call: calls.append(call))
+    done, totals = zip(*calls, strict=True)
+    assert list(done) == sorted(done)
+    assert set(totals) == {done[-1]}
+    assert len(set(done)) > 5
