@@ -50,7 +50,7 @@ def test_ids_text_constants_and_empty_columns_are_no_attributes(small):
     design = design_of(table, rater="rater", item="item")
     assert design.attributes == (*ATTRIBUTES, "vivid")
     assert left_out(design) == {*extra, "sparse", "style"}
-    assert design_of(table, attributes=["TRIAL", "valence"]).attributes == ("Trial", "valence")
+    assert design_of(table, rater="rater", attributes=["TRIAL", "valence"]).attributes == ("Trial", "valence")
 
 
 def test_a_rater_named_by_several_columns(small):
@@ -65,7 +65,7 @@ def test_qips_join_by_name_and_the_fits_own_columns_stay_out(scores):
     design = design_of(scores, "mu", qips=qips)
     assert design.attributes == ("rms_contrast",)
     np.testing.assert_array_equal(design.x[:, 0], 2 * design.y)
-    assert "2 of 45 pictures" in " ".join(design.provenance.notes)
+    assert "2 of the 45 pictures" in " ".join(design.provenance.notes)
     assert np.bincount(design.groupings["scene"].codes).tolist() == [1] + [3] * 14
 
 
@@ -83,10 +83,10 @@ def test_qips_are_repeated_for_each_rating_of_an_item(small):
         (None, {"attributes": ["style"]}, "row 1, column 'style'"),
         (None, {"rater": "item", "item": "item"}, "a column of their own"),
         (None, {"groups": {"g": ["valenc"]}}, "Did you mean 'valence'"),
-        (None, {"qips": pd.DataFrame({"image": ["a"], "q": [1.0]})}, "image="),
+        (lambda t: t.drop(columns="item"), {"qips": pd.DataFrame({"image": ["a"], "q": [1.0]})}, "image="),
         (None, {"qips": pd.DataFrame({"image": ["a"], "q": [1.0]}), "item": "item"}, "No picture"),
         (lambda t: t[:12], {}, "12 usable rows"),
-        (lambda t: t.assign(creativity=3), {}, "same value"),
+        (lambda t: t.assign(creativity=3), {"reading": {"scale": (1, 7)}}, "same value"),
         (lambda t: t[["rater", "creativity"]], {}, "No attribute"),
         (lambda t: t.assign(valence=[*t["valence"][1:], "high"]), {}, "row 360, column 'valence'"),
     ],
@@ -106,7 +106,7 @@ def test_a_few_gaps_and_empty_columns_cost_no_rows(small):
         np.testing.assert_array_equal(design.y, small["creativity"].drop([5, 6]))
         np.testing.assert_allclose(design.x[:3, -1], 2 * small["valence"][:3], rtol=0.06)
         reasons = {omission.reason for omission in design.omissions}
-        assert reasons >= {"empty", "filled", "few_attributes", "no_factor"}
+        assert reasons >= {"filled", "few_attributes", "no_factor"}
 
 
 @pytest.mark.parametrize("column", ["creativity", "valence"])

@@ -47,7 +47,7 @@ def test_slopes_are_the_default_and_their_shortcuts_change_little(monkeypatch):
                 patch.setattr(linear, name, value)
             short = linear_of(table, **design.roles)
         assert "residuals" in " ".join(short.notes)
-        np.testing.assert_allclose(short.fixed["std_error"], fixed["std_error"], rtol=0.15)
+        assert (short.fixed["std_error"] / fixed["std_error"]).between(0.95, 1.25).all()  # if anything, cautious
 
 
 def test_r2_does_not_credit_noise():

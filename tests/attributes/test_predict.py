@@ -28,7 +28,7 @@ def folder(tmp_path_factory):
     for n in range(40):
         pixels = generator.integers(0, generator.integers(40, 200), (20 + n, 30, 3), dtype=np.uint8)
         Image.fromarray(pixels).save(folder / "pictures" / f"p{n}.png")
-    arguments = ["qip", folder / "pictures", "-o", folder / "q.csv", "--metrics", METRICS, "--image-size-kind", "max"]
+    arguments = ["qip", folder / "pictures", "-o", folder / "q.csv", "--metrics", METRICS, "--image-size-kind", "maximum"]
     assert CliRunner().invoke(main, list(map(str, arguments))).exit_code == 0
     qips = pd.read_csv(folder / "q.csv")
     scores = pd.DataFrame({"image": qips["image"], "beauty": qips["mean_red"] / 20 + generator.normal(0, 0.2, 40)})

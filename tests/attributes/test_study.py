@@ -153,7 +153,7 @@ def test_refusals(small, explain, options, message):
 
 
 def test_results_print_in_a_terminal_and_a_notebook(planted):
-    assert repr(planted).startswith("These data are simulated")
+    assert repr(planted).startswith("The data are simulated")
     for part in (planted, planted.models["mixed"], planted.linear, planted.exploration):
         assert "complexity" in repr(part)
         assert "<table" in part._repr_html_()
