@@ -91,7 +91,16 @@ def test_the_command_takes_the_options_of_rating_files(small, cli, tmp_path):
     small.loc[:1, "creativity"] = -99
     for rater, rows in small.groupby("rater"):
         rows.drop(columns="rater").to_csv(tmp_path / f"{rater}.csv", index=False)
-    arguments = ("explain", *tmp_path.glob("*.csv"), "--response", "creativity", *TINY, "--plain-only", "-o", tmp_path / "o")
+    arguments = (
+        "explain",
+        *tmp_path.glob("*.csv"),
+        "--response",
+        "creativity",
+        *TINY,
+        "--plain-only",
+        "-o",
+        tmp_path / "o",
+    )
     assert "--missing -99" in cli(*arguments, status=2).output
     cli(*arguments, "--missing", -99, "--where", "style!=abstract", "--drop-first", 1)
     results = json.loads((tmp_path / "o" / "results.json").read_text())

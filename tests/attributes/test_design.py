@@ -4,13 +4,9 @@ import pytest
 
 from mscfast import InputError
 from mscfast.studies import simulate_ratings
-from mscfast.studies.attributes.reading import Columns, read_design
+from tests.attributes.designs import design_of
 
 ATTRIBUTES = ("abstraction", "complexity", "symbolism", "valence")
-
-
-def design_of(table, response="creativity", qips=None, reading=None, **columns):
-    return read_design(table, Columns(response=response, **columns), qips, **reading or {})
 
 
 def left_out(design):
@@ -65,7 +61,7 @@ def test_qips_join_by_name_and_the_fits_own_columns_stay_out(scores):
     design = design_of(scores, "mu", qips=qips)
     assert design.attributes == ("rms_contrast",)
     np.testing.assert_array_equal(design.x[:, 0], 2 * design.y)
-    assert "2 of the 45 pictures" in " ".join(design.provenance.notes)
+    assert len(design.y) == 43
     assert np.bincount(design.groupings["scene"].codes).tolist() == [1] + [3] * 14
 
 
@@ -111,7 +107,9 @@ def test_a_few_gaps_and_empty_columns_cost_no_rows(small):
 
 @pytest.mark.parametrize("column", ["creativity", "valence"])
 def test_a_code_for_no_answer_is_a_stop_until_it_is_named(small, column):
-    coded, blank = (small.assign(**{column: small[column].mask(small.index < 2, value)}) for value in (-99, np.nan))
+    coded, blank = (
+        small.assign(**{column: small[column].mask(small.index < 2, value)}) for value in (-99, np.nan)
+    )
     with pytest.raises(InputError, match="missing=-99"):
         design_of(coded)
     assert design_of(coded, reading={"missing": -99}).digest() == design_of(blank).digest()
@@ -120,12 +118,16 @@ def test_a_code_for_no_answer_is_a_stop_until_it_is_named(small, column):
 def test_derived_and_logged_columns_are_no_attributes_but_a_rated_order_is(small):
     noise = np.random.default_rng(0).integers(1, 8, (2, len(small)))
     z = (small["creativity"] - 50) / 20
-    design = design_of(small.assign(z=z, rt=100.5 * noise[0], time_elapsed=np.arange(360) * 7.5, order=noise[1]))
+    design = design_of(
+        small.assign(z=z, rt=100.5 * noise[0], time_elapsed=np.arange(360) * 7.5, order=noise[1])
+    )
     assert design.attributes == (*ATTRIBUTES, "order")
 
 
 def test_attributes_of_the_item_are_kept_once_for_each_item(small):
-    table = small[["rater", "item", "creativity"]].assign(size=small.groupby("item")["valence"].transform("mean"))
+    table = small[["rater", "item", "creativity"]].assign(
+        size=small.groupby("item")["valence"].transform("mean")
+    )
     design = design_of(table)
     assert design.values.shape == (18, 1)
     np.testing.assert_array_equal(design.x[:, 0], table["size"])

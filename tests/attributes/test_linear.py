@@ -6,14 +6,15 @@ import statsmodels.formula.api as smf
 from benchmarks.simulations.attribute_designs import DESIGNS, SimulatedDesign
 from mscfast.mixed import fit_mixed
 from mscfast.studies import simulate_ratings
-from mscfast.studies.attributes import linear
-from mscfast.studies.attributes.reading import Columns, read_design
+from mscfast.studies.attributes import linear, slopes
+from mscfast.studies.attributes.linear_models import LinearModels
 from mscfast.studies.attributes.regression import fit_regression
 from mscfast.studies.attributes.simulate import PLANTED
+from tests.attributes.designs import design_of
 
 
 def models_of(table, **columns):
-    return linear.LinearModels(read_design(table, Columns(**columns)), 0.95)
+    return LinearModels(design_of(table, **columns), 0.95)
 
 
 def linear_of(table, leaders=(), with_slopes=True, **columns):
@@ -39,15 +40,19 @@ def test_slopes_are_the_default_and_their_shortcuts_change_little(monkeypatch):
     terms = " + ".join(names)
     full = fit_mixed(table, f"y ~ {terms} + ({terms} || rater) + ({terms} || item)")
     fixed = linear_of(table, **design.roles).fixed
-    np.testing.assert_allclose(fixed[["t", "df", "p_value"]], full.fixed[["t", "df", "p_value"]], rtol=1e-3, atol=1e-9)
+    np.testing.assert_allclose(
+        fixed[["t", "df", "p_value"]], full.fixed[["t", "df", "p_value"]], rtol=1e-3, atol=1e-9
+    )
     assert fixed.loc["taste", "rater_sd_low"] < 0.3 < fixed.loc["taste", "rater_sd_high"]
     for limits in ({"_CROSSED_EFFECTS": 1}, {"_SLOPE_WORK": 1, "_LEAST_SLOPES": 1}):
         with monkeypatch.context() as patch:
             for name, value in limits.items():
-                patch.setattr(linear, name, value)
+                patch.setattr(slopes, name, value)
             short = linear_of(table, **design.roles)
         assert "residuals" in " ".join(short.notes)
-        assert (short.fixed["std_error"] / fixed["std_error"]).between(0.95, 1.25).all()  # if anything, cautious
+        assert (
+            (short.fixed["std_error"] / fixed["std_error"]).between(0.95, 1.25).all()
+        )  # if anything, cautious
 
 
 def test_r2_does_not_credit_noise():
@@ -97,10 +102,14 @@ def test_regression_equals_statsmodels(scenes):
     table = DESIGNS["400 items, no raters"].table(0)[["y", "strong", "step"]]
     names = [f"{n // 2}_uglifier.jpg" if n % 2 else f"{n // 2}.jpg" for n in range(400)]
     result = fit_regression(models_of(table.assign(image=names) if scenes else table, response="y"))
-    robust = {"cov_type": "cluster", "cov_kwds": {"groups": np.arange(400) // 2}, "use_t": True} if scenes else {}
+    robust = (
+        {"cov_type": "cluster", "cov_kwds": {"groups": np.arange(400) // 2}, "use_t": True} if scenes else {}
+    )
     peer = smf.ols("y ~ standardize(strong, ddof=1) + standardize(step, ddof=1)", table).fit(**robust)
     expected = np.column_stack([peer.params, peer.bse, peer.pvalues, peer.conf_int()])
-    np.testing.assert_allclose(result.coefficients[["estimate", "std_error", "p_value", "low", "high"]], expected)
+    np.testing.assert_allclose(
+        result.coefficients[["estimate", "std_error", "p_value", "low", "high"]], expected
+    )
     assert result.r2_adjusted == pytest.approx(peer.rsquared_adj)
 
 

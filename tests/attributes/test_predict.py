@@ -28,11 +28,24 @@ def folder(tmp_path_factory):
     for n in range(40):
         pixels = generator.integers(0, generator.integers(40, 200), (20 + n, 30, 3), dtype=np.uint8)
         Image.fromarray(pixels).save(folder / "pictures" / f"p{n}.png")
-    arguments = ["qip", folder / "pictures", "-o", folder / "q.csv", "--metrics", METRICS, "--image-size-kind", "maximum"]
+    arguments = [
+        "qip",
+        folder / "pictures",
+        "-o",
+        folder / "q.csv",
+        "--metrics",
+        METRICS,
+        "--image-size-kind",
+        "maximum",
+    ]
     assert CliRunner().invoke(main, list(map(str, arguments))).exit_code == 0
     qips = pd.read_csv(folder / "q.csv")
-    scores = pd.DataFrame({"image": qips["image"], "beauty": qips["mean_red"] / 20 + generator.normal(0, 0.2, 40)})
-    write_attribute_report(explain_ratings(scores, response="beauty", qips=folder / "q.csv", **TINY), folder / "study")
+    scores = pd.DataFrame(
+        {"image": qips["image"], "beauty": qips["mean_red"] / 20 + generator.normal(0, 0.2, 40)}
+    )
+    write_attribute_report(
+        explain_ratings(scores, response="beauty", qips=folder / "q.csv", **TINY), folder / "study"
+    )
     return folder
 
 
@@ -49,7 +62,9 @@ def test_pictures_are_measured_as_the_studys_were(folder, cli, tmp_path):
 def test_odd_and_broken_pictures_are_noted_and_the_rest_written(folder, cli, tmp_path):
     Image.new("RGB", (30, 30), "red").save(tmp_path / "red.png")
     (tmp_path / "broken.png").write_bytes(b"\x89PNG\r\n\x1a\n")
-    printed = cli("predict", folder / "study", *tmp_path.glob("*.png"), "-o", tmp_path / "p.csv", status=1).output
+    printed = cli(
+        "predict", folder / "study", *tmp_path.glob("*.png"), "-o", tmp_path / "p.csv", status=1
+    ).output
     table = pd.read_csv(tmp_path / "p.csv", index_col="image")
     assert "mean_red" in table.loc["red.png", "notes"]
     assert table.loc["broken.png"].notna().to_dict() == {name: name == "error" for name in table}
@@ -79,7 +94,9 @@ def test_intervals_cover_new_items_and_a_stored_model_equals_the_live_one(raters
         assert means["y"].between(found["low"], found["high"]).mean() == pytest.approx(confidence, abs=0.035)
     for name, content in study.predictor.files().items():
         (tmp_path / name).write_bytes(content)
-    pd.testing.assert_frame_equal(predict_ratings(tmp_path, qips=means, confidence=0.8), found, check_exact=True)
+    pd.testing.assert_frame_equal(
+        predict_ratings(tmp_path, qips=means, confidence=0.8), found, check_exact=True
+    )
 
 
 def test_what_cannot_be_predicted_is_refused(folder, small, explain, cli, tmp_path):
@@ -105,7 +122,12 @@ def test_what_cannot_be_predicted_is_refused(folder, small, explain, cli, tmp_pa
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format_version": 2}, "Upgrade"), ({"attributes": ["a"]}, "damaged"), ({"errors": []}, "damaged"), ({"filler": 3}, "damaged")],
+    [
+        ({"format_version": 2}, "Upgrade"),
+        ({"attributes": ["a"]}, "damaged"),
+        ({"errors": []}, "damaged"),
+        ({"filler": 3}, "damaged"),
+    ],
 )
 def test_a_damaged_or_later_model_is_refused(folder, tmp_path, change, message):
     shutil.copy(folder / "study" / "predictor.npz", tmp_path)

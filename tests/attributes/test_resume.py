@@ -17,7 +17,7 @@ from mscfast.studies.attributes import forests
 started, score = [], forests.score_split
 forests.score_split = lambda *given: started.append(1) or score(*given)
 options = pickle.load(sys.stdin.buffer)
-explain_ratings(**options, workers=1, progress=lambda done, total: len(started) > 3 and os.kill(os.getpid(), 9))
+explain_ratings(**options, workers=1, progress=lambda *_: len(started) > 3 and os.kill(os.getpid(), 9))
 """
 
 
@@ -36,9 +36,7 @@ def assert_same(first, second):
 def computed(monkeypatch):
     """The numbers of the outer splits that were computed in this process."""
     indices, score = [], forests.score_split
-    monkeypatch.setattr(
-        forests, "score_split", lambda *given: indices.append(given[-1]) or score(*given)
-    )
+    monkeypatch.setattr(forests, "score_split", lambda *given: indices.append(given[-1]) or score(*given))
     return indices
 
 

@@ -10,20 +10,22 @@ from hypothesis import strategies as st
 
 from mscfast import InputError, mixed
 from mscfast.forest import RandomForestRegressor
-from mscfast.studies import simulate_ratings
 from mscfast.selection import Forest
 from mscfast.selection.splits import draw_split
+from mscfast.studies import simulate_ratings
 from mscfast.studies.attributes.forests import given_raters, score_mixed
-from mscfast.studies.attributes.reading import Columns, read_design
 from mscfast.studies.attributes.scheme import SPLITS, choose_scheme
+from tests.attributes.designs import design_of
 
 
 @settings(max_examples=10)
 @given(st.sampled_from(list(SPLITS)), st.integers(8, 30), st.integers(8, 30), st.integers(0, 99))
 def test_a_fifth_of_each_grouping_is_held_out(name, n_raters, n_items, seed):
     table = simulate_ratings(n_raters=n_raters, n_items=n_items, n_attributes=3, rng=seed)
-    design = read_design(table, Columns(response="creativity"))
-    split = draw_split(choose_scheme(design, name).sample(design), np.arange(len(table)), np.random.default_rng(seed))
+    design = design_of(table)
+    split = draw_split(
+        choose_scheme(design, name).sample(design), np.arange(len(table)), np.random.default_rng(seed)
+    )
     for column in [table[role] for role in SPLITS[name]] or [table.index.to_series()]:
         train, test = set(column.iloc[split.train]), set(column.iloc[split.test])
         assert not train & test
@@ -129,7 +131,9 @@ def test_splits_that_cannot_be_made_are_refused(small, explain):
 
 
 def test_a_text_column_that_repeats_is_used_or_withholds_the_tests(small, explain):
-    table = small.rename(columns={"rater": "who", "item": "what"}).assign(who=small["rater"].str.replace(" ", ""))
+    table = small.rename(columns={"rater": "who", "item": "what"}).assign(
+        who=small["rater"].str.replace(" ", "")
+    )
     study = explain(table, rater=None, item=None, plain_only=True)
     assert study.importance["p_value"].isna().all()
     assert "'who'" in study.models["plain"].inference.caveat
@@ -142,7 +146,9 @@ def test_attribute_rows_that_repeat_are_held_out_together(quickly, width):
     generator = np.random.default_rng(0)
     item = generator.permutation(600) % 30
     table = pd.DataFrame(generator.normal(size=(30, width))[item]).add_prefix("a")
-    study = quickly(table.assign(y=generator.normal(size=30)[item] + 0.3 * generator.normal(size=600)), response="y")
+    study = quickly(
+        table.assign(y=generator.normal(size=30)[item] + 0.3 * generator.normal(size=600)), response="y"
+    )
     split = study.outer_split(0)
     assert not set(item[split.train]) & set(item[split.test])
     assert study.performance["r2"]["plain"] < 0.1
@@ -153,4 +159,4 @@ def test_short_scales_that_repeat_by_chance_are_no_grouping():
     answers = np.rint(4 + generator.normal(size=(900, 1)) + 0.7 * generator.normal(size=(900, 4))).clip(1, 7)
     for width in (2, 3, 4):
         table = pd.DataFrame(answers[:, :width], columns=["y", "a", "b", "c"][:width])
-        assert not read_design(table, Columns(response="y")).groupings
+        assert not design_of(table, "y").groupings

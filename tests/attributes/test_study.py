@@ -10,8 +10,8 @@ from statsmodels.stats.multitest import multipletests
 
 from benchmarks.simulations.attribute_designs import DESIGNS
 from mscfast import InputError
-from mscfast.report.attributes import attribute_report
 from mscfast.forest import RandomForestRegressor
+from mscfast.report.attributes import attribute_report
 from mscfast.selection.nested import pooled_pvalue
 from mscfast.studies import simulate_ratings
 from mscfast.studies.attributes.options import StudyOptions
@@ -59,7 +59,9 @@ def test_shap_values_are_of_held_out_rows_and_show_the_step(planted):
     shap = planted.shap
     assert set(shap.to_frame().index[:3]) == set(PLANTED)
     np.testing.assert_array_equal(shap.data, planted.design.x[shap.values.index])
-    assert np.ptp(shap.values["complexity"].groupby(shap.data["complexity"] > 60).mean()) == pytest.approx(20, abs=4)
+    assert np.ptp(shap.values["complexity"].groupby(shap.data["complexity"] > 60).mean()) == pytest.approx(
+        20, abs=4
+    )
 
 
 def test_the_planted_step_shows_in_partial_dependence(planted):
@@ -114,7 +116,11 @@ def test_another_regressor_is_standardised_by_its_training_rows(small, explain):
         ({"estimator": "boosting", "trees": 4}, "learning_rate"),
         ({"trees": (4, 9)}, "n_estimators"),
         (
-            {"estimator": MLPRegressor(max_iter=3), "trees": None, "space": {"hidden_layer_sizes": [(2,), (2, 2)]}},
+            {
+                "estimator": MLPRegressor(max_iter=3),
+                "trees": None,
+                "space": {"hidden_layer_sizes": [(2,), (2, 2)]},
+            },
             "hidden_layer_sizes",
         ),
     ],
@@ -159,11 +165,15 @@ def test_results_print_in_a_terminal_and_a_notebook(planted):
         assert "<table" in part._repr_html_()
 
 
-
-
 @pytest.mark.parametrize("estimator", [RandomForestRegressor(50), ensemble.ExtraTreesRegressor(50)])
 def test_trees_is_honoured_beside_an_estimator(small, explain, estimator):
-    options = {"space": {"max_depth": (2, 4)}, "split": "items", "outer_splits": 1, "deals": 1, "plain_only": True}
+    options = {
+        "space": {"max_depth": (2, 4)},
+        "split": "items",
+        "outer_splits": 1,
+        "deals": 1,
+        "plain_only": True,
+    }
     study = explain(small, estimator=estimator, trees=3, **options)
     assert study.procedure.analysis.nested.learner.estimator.n_estimators == 3
     assert estimator.n_estimators == 50
@@ -174,8 +184,16 @@ def test_trees_is_honoured_beside_an_estimator(small, explain, estimator):
     [
         ({"settings": 2, "random_settings": 2}, "2 settings, drawn at random", "Gaussian"),
         ({"settings": 3, "random_settings": 2}, "3 settings: 2 at random", "estimated from forests"),
-        ({"settings": 32, "trees": 50, "random_settings": 32}, "estimated from forests of 10 trees", "Gaussian"),
-        ({"estimator": Ridge(), "trees": None, "space": {"alpha": [1, 2]}, "settings": 9}, "2 settings", "Gaussian"),
+        (
+            {"settings": 32, "trees": 50, "random_settings": 32},
+            "estimated from forests of 10 trees",
+            "Gaussian",
+        ),
+        (
+            {"estimator": Ridge(), "trees": None, "space": {"alpha": [1, 2]}, "settings": 9},
+            "2 settings",
+            "Gaussian",
+        ),
     ],
 )
 def test_the_methods_describe_the_search_that_ran(small, explain, options, said, unsaid):
@@ -199,3 +217,17 @@ def test_progress_starts_before_a_split_is_done_and_never_goes_back(small, expla
     assert list(done) == sorted(done)
     assert set(totals) == {done[-1]}
     assert len(set(done)) > 5
+
+
+def test_r2_stands_beside_the_ceiling_that_reliability_allows(quickly):
+    design = DESIGNS["30 × 90, attributes of the item"]
+    table = design.table(0)
+    study = quickly(table, **design.roles, attributes=["strong", "step"])
+    cells = table.pivot(index="item", columns="rater", values="y")
+    within = (
+        (cells.sub(cells.mean(axis=1), axis=0) - cells.sub(cells.mean(axis=1), axis=0).mean()).stack().var()
+    )
+    of_items = cells.mean(axis=1).var() - within / 30
+    assert study.ceilings["rows"] == pytest.approx(of_items / table["y"].var(), abs=0.01)
+    assert study.item_means["r2"] < study.ceilings["item_means"] < 1
+    assert f"above {study.ceilings['rows']:.2f}" in " ".join(study.findings)

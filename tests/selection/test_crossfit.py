@@ -49,7 +49,9 @@ def test_no_response_of_a_rows_rater_or_item_reaches_its_prediction():
 
 def test_results_do_not_depend_on_the_threads():
     models = untuned_forests(crossed(), 4, 1)
-    assert contributions(models, [np.array([0, 1])], workers=1) == contributions(models, [np.array([0, 1])], workers=3)
+    assert contributions(models, [np.array([0, 1])], workers=1) == contributions(
+        models, [np.array([0, 1])], workers=3
+    )
 
 
 def test_fitting_on_items_means_equals_fitting_on_their_rows():
@@ -57,7 +59,8 @@ def test_fitting_on_items_means_equals_fitting_on_their_rows():
     by_item = replace(sample, x=sample.x[:15], case_of=sample.held_out[0])
     learner = Learner("linear", LinearRegression(), {})
     first, second = (
-        CrossFit(one, learner, {}, 3, 1, 0).run() for one in (by_item, replace(sample, x=by_item.by_row(by_item.x)))
+        CrossFit(one, learner, {}, 3, 1, 0).run()
+        for one in (by_item, replace(sample, x=by_item.by_row(by_item.x)))
     )
     np.testing.assert_allclose(first.predicted, second.predicted)
     np.testing.assert_allclose(first.baseline, second.baseline)
@@ -110,10 +113,15 @@ def test_alone_is_not_fooled_by_what_raters_and_items_share():
     assert np.mean([one.agreement.p_value <= 0.05 for one in scores]) <= 0.07
 
 
-@pytest.mark.parametrize(("name", "least"), [("400 items, no raters", 14), ("30 × 90, attributes of the item", 9)])
+@pytest.mark.parametrize(
+    ("name", "least"), [("400 items, no raters", 14), ("30 × 90, attributes of the item", 9)]
+)
 def test_the_planted_step_is_found_and_the_nulls_are_not(name, least):
     design = DESIGNS[name]
-    found = [contributions(untuned_forests(sample_of(design, design.table(seed)), 12, seed), workers=1) for seed in range(20)]
+    found = [
+        contributions(untuned_forests(sample_of(design, design.table(seed)), 12, seed), workers=1)
+        for seed in range(20)
+    ]
     called = np.array([holm([one.p_value for one in result.predictors]) <= 0.05 for result in found])
     assert called[:, 1].sum() >= least
     assert called[:, 2:].any(axis=1).sum() <= 1

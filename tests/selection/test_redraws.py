@@ -24,14 +24,20 @@ def test_the_kernel_equals_the_reference(isa, rows, columns, trees, groups):
     values, redraws = conditionals.scores.astype(np.float32), conditionals.redraws(groups)
     model = RandomForestRegressor(trees, max_features=0.5, random_state=0).fit(values, y)
     residuals = np.zeros_like(values)
-    for group, members in enumerate(groups):  # a row's own residual is the one in its pool that gives its value
+    for group, members in enumerate(
+        groups
+    ):  # a row's own residual is the one in its pool that gives its value
         copies, used = redraws.copies(group, np.arange(rows))
         own = np.where(used, np.abs(copies - values[:, None, members]).sum(axis=2), np.inf).argmin(axis=1)
         residuals[:, members] = redraws.pools[members[:, None], redraws.pool_of[:, group], own].T
     np.testing.assert_allclose((redraws.expected + residuals)[:, groups[0]], values[:, groups[0]], atol=1e-5)
-    expected = mean_changes(lambda X: model.trees_.predict(X, 1), values, redraws.expected, residuals, groups, redraws.pool_of)
+    expected = mean_changes(
+        lambda X: model.trees_.predict(X, 1), values, redraws.expected, residuals, groups, redraws.pool_of
+    )
     chosen = np.arange(rows)[::-2].copy()
-    np.testing.assert_allclose(redraws.mean_changes(model.trees_, values, chosen), expected[chosen], atol=1e-4)
+    np.testing.assert_allclose(
+        redraws.mean_changes(model.trees_, values, chosen), expected[chosen], atol=1e-4
+    )
 
 
 def test_expected_values_are_the_regression_on_the_others_normal_scores():
@@ -54,6 +60,8 @@ def test_a_curved_dependence_is_followed_and_a_repeat_is_not_moved():
 
 def test_collinear_groups_follow_the_size_of_rank_correlations():
     z = np.random.default_rng(0).normal(size=(500, 6))
-    x = np.column_stack([z[:, 0], z[:, 1], -np.exp(3 * z[:, 0]), z[:, 2], z[:, 1] + 0.5 * z[:, 3], z[:, 2] + 2 * z[:, 4]])
+    x = np.column_stack(
+        [z[:, 0], z[:, 1], -np.exp(3 * z[:, 0]), z[:, 2], z[:, 1] + 0.5 * z[:, 3], z[:, 2] + 2 * z[:, 4]]
+    )
     assert [group.tolist() for group in collinear_groups(x)] == [[0, 2], [1, 4]]
     assert collinear_groups(x[:, :1]) == []

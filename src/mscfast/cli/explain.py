@@ -72,9 +72,9 @@ def command(
 ) -> None:
     """Find which attributes explain a rating.
 
-    TABLE has a row for each rater and item, or for each item; several files, or a folder, are joined. DIR gets
-    report.html, results.json, the tables, the figures, and the model for `mscfast predict`. Outer splits are
-    saved as they finish: the same command again resumes.
+    TABLE has a row for each rater and item, or for each item; several files, or a folder, are joined. DIR
+    gets report.html, results.json, the tables, the figures, and the model for `mscfast predict`. Outer splits
+    are saved as they finish: the same command again resumes.
 
     \b
       mscfast explain ratings.csv --response beauty --rater subject --item painting -o study

@@ -34,8 +34,9 @@ def command(
 ) -> None:
     """Predict how new pictures will be rated.
 
-    STUDY_DIR is the folder that `mscfast explain` wrote. Each PATH is a picture, a folder or a zip archive. The
-    table gets each picture's prediction with its interval, and a note if it is unlike the study's pictures.
+    STUDY_DIR is the folder that `mscfast explain` wrote. Each PATH is a picture, a folder or a zip archive.
+    The table gets each picture's prediction with its interval, and a note if it is unlike the study's
+    pictures.
 
     \b
       mscfast predict study new_photos/ -o predictions.csv

@@ -43,6 +43,7 @@ REFERENCES = {
     "Martinez et al. (2020)": (
         "Martinez, J. E., Funk, F., & Todorov, A. (2020). Quantifying idiosyncratic and shared "
         "contributions to judgment. Behavior Research Methods, 52, 1428–1444."
+    ),
     "Lundberg et al. (2020)": (
         "Lundberg, S. M., Erion, G., Chen, H., DeGrave, A., Prutkin, J. M., Nair, B., Katz, R., Himmelfarb, "
         "J., Bansal, N., & Lee, S.-I. (2020). From local explanations to global understanding with "
@@ -80,10 +81,11 @@ REFERENCES = {
     "Vessel et al. (2018)": (
         "Vessel, E. A., Maurer, N., Denker, A. H., & Starr, G. G. (2018). Stronger shared taste for natural "
         "aesthetic domains than for artifacts of human culture. Cognition, 179, 121–131."
+    ),
     "Spee et al. (2023)": (
-        "Spee, B. T. M., et al. (2023). Machine learning revealed symbolism, emotionality, and imaginativeness "
-        "as primary predictors of creativity evaluations of western art paintings. Scientific Reports, 13. "
-        "https://doi.org/10.1038/s41598-023-39865-1"
+        "Spee, B. T. M., et al. (2023). Machine learning revealed symbolism, emotionality, and "
+        "imaginativeness as primary predictors of creativity evaluations of western art paintings. "
+        "Scientific Reports, 13. https://doi.org/10.1038/s41598-023-39865-1"
     ),
 }
 

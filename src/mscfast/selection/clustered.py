@@ -1,6 +1,7 @@
 """Tests and intervals for the mean of a held-out score, where rows of one rater or item go together."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -39,7 +40,7 @@ def clustered_mean(sample: Sample, scores: Floats) -> Estimate:
     """
     mean = float(scores.mean())
     shares = (scores - mean) / len(scores)
-    sums = [np.bincount(codes, shares) for codes in sample.held_out] or [shares]
+    sums: list[Any] = [np.bincount(codes, shares) for codes in sample.held_out] or [shares]
     *variances, by_row = (np.square(part).sum() * len(part) / (len(part) - 1) for part in (*sums, shares))
     variance = max(sum(variances) - (len(variances) - 1) * by_row, *variances)
     return Estimate(mean, float(np.sqrt(2 * variance)), min(map(len, sums)) - 1)

@@ -92,8 +92,8 @@ def contributions(
 
     With f a row's held-out prediction and m the mean of its predictions when the predictor is redrawn given
     the others, the row's score is (response − m) × (f − m). Its expectation is half the rise in squared error
-    on redrawing (Chamma, Engemann and Thirion 2023), and zero for a mere correlate of a cause. Unlike the rise
-    itself it is linear in what the models return, so the deals can be averaged first.
+    on redrawing (Chamma, Engemann and Thirion 2023), and zero for a mere correlate of a cause. Unlike the
+    rise itself it is linear in what the models return, so the deals can be averaged first.
 
     If a verdict is a close call after the models' own deals, more are dealt, up to ``most_deals``.
     """
@@ -144,7 +144,7 @@ def _cubic_terms(sample: Sample, column: int) -> Floats:
 
 
 def alone(sample: Sample, *, workers: int | None = None) -> list[Accuracy]:
-    """Score, for each predictor, a cubic in its rank. Each row is predicted without its own rater and item."""
+    """Score, for each predictor, a cubic in its rank. A row is predicted without its rater and item."""
     keys = sample.held_out or (np.arange(len(sample.y)),)
     if len(keys) > 1:  # the rows of this rater and this item are in both sums, and so are taken away twice
         pairs = np.unique(keys[0] * (keys[1].max() + 1) + keys[1], return_inverse=True)[1]

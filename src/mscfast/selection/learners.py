@@ -135,7 +135,7 @@ class Forest(Learner):
 
     def fit(self, table: Any, cases: Cases, settings: Hyperparameters, seed: int) -> Any:
         """Return a new forest, fitted to these cases alone."""
-        parameters = self._parameters | settings | {"random_state": seed}
+        parameters: Hyperparameters = self._parameters | settings | {"random_state": seed}
         return RandomForestRegressor(**parameters).fit_coded(table, cases.y, cases.chosen, cases.counts)
 
     def predict(self, model: Any, table: Any, rows: Indices) -> Floats:

@@ -211,7 +211,8 @@ class Nested:
     ) -> SplitOutcome:
         """Score the predictions of a split's test rows, and shuffle each column of ``x``, then each group.
 
-        ``y`` is what ``model`` should predict from ``x``: the test responses, or the part of them that is its.
+        ``y`` is what ``model`` should predict from ``x``: the test responses, or the part of them that is
+        its.
         """
         split = self.outer_split(index)
         observed = self.sample.y[split.test]

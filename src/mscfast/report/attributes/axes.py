@@ -1,7 +1,6 @@
 """What the attribute study's figures share."""
 
 from collections.abc import Callable, Iterable
-from math import ceil
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -14,14 +13,8 @@ MOST_SHOWN = 50
 
 
 def panels(count: int, across: int, height: float, *, sharey: bool = False) -> tuple[Figure, list[Axes]]:
-    """Return a figure with ``count`` panels, in rows of the given height."""
-    columns = min(count, style.across(across))
-    rows = ceil(count / columns)
-    figure = style.new_figure(rows * height + 0.2, style.WIDTH if columns > 1 else 0.65 * style.WIDTH)
-    axes = list(figure.subplots(rows, columns, sharey=sharey, squeeze=False).flat)
-    for unused in axes[count:]:
-        unused.remove()
-    return figure, axes[:count]
+    """Return a figure of panels, which fill the page's width if there are two or more."""
+    return style.panels(count, min(across, max(2, count)), height + 0.15, sharey=sharey)
 
 
 def name_rows(axes: Axes, names: Iterable[object]) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from mscfast.report.attributes import linear_findings
 from mscfast.report.attributes.words import group_name, names, with_own_names
+from mscfast.report.cleaning import exclusions
 from mscfast.report.options import applied, current_options
 from mscfast.report.wording import (
     counted,
@@ -23,8 +24,8 @@ from mscfast.studies.attributes.models import ALPHA, ModelResult
 from mscfast.studies.attributes.result import AttributeStudy
 
 ADDS_AND_ALONE = (
-    "What an attribute tells alone includes all that it shares with the others; what it adds is the part that "
-    "would be lost without it, so an attribute with a close correlate can tell much and add nothing."
+    "What an attribute tells alone includes all that it shares with the others; what it adds is the part "
+    "that would be lost without it, so an attribute with a close correlate can tell much and add nothing."
 )
 _LEADERS, _LISTED = 3, 5
 
@@ -58,15 +59,21 @@ def _fit(study: AttributeStudy, plain: ModelResult) -> Iterator[str]:
         else f"{response} no better than its mean does"
     )
     sentence = (
-        f"For {plain.generalises_to}, the attributes predict {claim}: the {plain.name} has {_r2(study, score)}"
-        f"{spread} and a mean absolute error of {significant(score['mae'])}."
+        f"For {plain.generalises_to}, the attributes predict {claim}: the {plain.name} has "
+        f"{_r2(study, score)}{spread} and a mean absolute error of {significant(score['mae'])}."
     )
     if plain.inference.given:
         is_real, p = score["r2_p"] <= ALPHA, p_value(score["r2_p"])
         if not plain.cross_fitted:
-            sentence += f" By the paper's test, that is {'' if is_real else 'not significantly '}better than with shuffled responses ({p})."
+            sentence += (
+                f" By the paper's test, that is {'' if is_real else 'not significantly '}better than with "
+                f"shuffled responses ({p})."
+            )
         elif is_real:
-            sentence += f" Its predictions {'still ' * bool(score['r2'] < 0.005)}follow {response} more than chance would ({p})."
+            sentence += (
+                f" Its predictions {'still ' * bool(score['r2'] < 0.005)}follow {response} more than chance "
+                f"would ({p})."
+            )
         else:
             sentence += f" Chance could give as much ({p})."
     yield sentence
@@ -93,14 +100,18 @@ def _with_shares(table: pd.DataFrame, column: str, name: Callable[[str], str] = 
 def _cross_fitted(study: AttributeStudy, plain: ModelResult) -> Iterator[str]:
     table, groups = plain.importance, plain.group_importance
     if not plain.inference.given:
-        yield f"These attributes add most of the variance to the others: {_with_shares(table.head(_LEADERS), 'importance')}."
+        yield (
+            "These attributes add most of the variance to the others: "
+            f"{_with_shares(table.head(_LEADERS), 'importance')}."
+        )
         return
     adding, telling = table[table["p_holm"] <= ALPHA], table[table["alone_p_holm"] <= ALPHA]
     adjusted = "at 5% after Holm's adjustment"
     if len(adding):
         yield (
-            f"Of {counted(len(table), 'attribute')}, {len(adding)} add{'s' * (len(adding) == 1)} significantly to "
-            f"the others, {adjusted}. The share of the variance that each adds: {_with_shares(adding, 'importance')}."
+            f"Of {counted(len(table), 'attribute')}, {len(adding)} add{'s' * (len(adding) == 1)} "
+            f"significantly to the others, {adjusted}. The share of the variance that each adds: "
+            f"{_with_shares(adding, 'importance')}."
         )
     else:
         yield f"No attribute adds significantly to all the others, {adjusted}."
@@ -111,7 +122,10 @@ def _cross_fitted(study: AttributeStudy, plain: ModelResult) -> Iterator[str]:
             f"({interval(100 * row['low'], 100 * row['high'], 1)}%; {p_value(row['p_holm'])})."
         )
     if len(table) > 1 and len(telling):
-        yield f"Taken alone, {counted(len(telling), 'attribute')} predict{'s' * (len(telling) == 1)} significantly: {_with_shares(telling, 'alone')}."
+        yield (
+            f"Taken alone, {counted(len(telling), 'attribute')} predict{'s' * (len(telling) == 1)} "
+            f"significantly: {_with_shares(telling, 'alone')}."
+        )
         yield ADDS_AND_ALONE
     elif len(table) > 1:
         yield "Taken alone, no attribute predicts significantly."
@@ -131,7 +145,9 @@ def _shuffled(study: AttributeStudy, plain: ModelResult) -> Iterator[str]:
         "By the paper's shuffle test, which misses most effects,",
     )
     if len(found):
-        yield f"{test} {len(found)} of {count} attributes reach 5% after Holm's adjustment: {names(found, 12)}."
+        yield (
+            f"{test} {len(found)} of {count} attributes reach 5% after Holm's adjustment: {names(found, 12)}."
+        )
     elif count / (1 + effort.outer_splits * effort.shuffles) > ALPHA:
         yield "There were too few shuffles for any attribute to be significant after Holm's adjustment."
     else:
@@ -155,7 +171,10 @@ def _shape(attribute: str, curves: pd.DataFrame) -> str:
         jumps = (curve[width:] - curve[:-width]) * np.sign(change)
         start = int(jumps.argmax())
         if jumps[start] > 0.6 * span and grid[start + width] - grid[start] <= np.ptp(grid) / 10:
-            return f"{trend}, mostly in a step between {significant(grid[start])} and {significant(grid[start + width])}"
+            return (
+                f"{trend}, mostly in a step between {significant(grid[start])} and "
+                f"{significant(grid[start + width])}"
+            )
     return trend
 
 
@@ -190,6 +209,7 @@ def findings(study: AttributeStudy) -> list[str]:
 def _findings(study: AttributeStudy) -> Iterator[str]:
     plain = study.models["plain"]
     yield _data(study)
+    yield from exclusions(study.inputs.trials)
     yield from _fit(study, plain)
     yield from (_cross_fitted if plain.cross_fitted else _shuffled)(study, plain)
     yield from filter(None, [plain.inference.caveat])

@@ -18,20 +18,21 @@ _WHY = {
         "cannot be told from theirs."
     ),
     "uneven": (
-        "Only the {model} finds {names}: the effect may hold for only some rows or values, or may lie between "
-        "raters or items, where the linear model has random effects to absorb it."
+        "Only the {model} finds {names}: the effect may hold for only some rows or values, or may lie "
+        "between raters or items, where the linear model has random effects to absorb it."
     ),
     "collinear": (
-        "Only the linear model finds {names}: correlated attributes carry most of the same information. The "
-        "{model} can use those instead, while a linear model also draws on the small differences between them."
+        "Only the linear model finds {names}: correlated attributes carry most of the same information. "
+        "The {model} can use those instead, while a linear model also draws on the small differences "
+        "between them."
     ),
     "small": (
-        "Only the linear model finds {names}. It assumes a straight effect, and so can show a smaller one than "
-        "a test that allows any shape and asks for better predictions of new rows."
+        "Only the linear model finds {names}. It assumes a straight effect, and so can show a smaller one "
+        "than a test that allows any shape and asks for better predictions of new rows."
     ),
     "opposite": (
-        "The two models give {names} opposite directions: the linear one holds the other attributes, the rater "
-        "and the item fixed in a way that the {model}'s curve does not."
+        "The two models give {names} opposite directions: the linear one holds the other attributes, the "
+        "rater and the item fixed in a way that the {model}'s curve does not."
     ),
 }
 
@@ -50,7 +51,12 @@ def _share(study: AttributeStudy, linear: LinearResult) -> str:
 
 def _groups(study: AttributeStudy, linear: LinearResult) -> str:
     factor = study.design.groupings.get("factor")
-    plurals = {"rater": "raters", "item": "items", "scene": "scenes", "factor": f"levels of {factor and label(factor.name)}"}
+    plurals = {
+        "rater": "raters",
+        "item": "items",
+        "scene": "scenes",
+        "factor": f"levels of {factor and label(factor.name)}",
+    }
     return in_words(plurals[role] for role in plurals if role in linear.roles)
 
 
@@ -66,8 +72,8 @@ def _effects(study: AttributeStudy, fixed: pd.DataFrame) -> Iterator[str]:
         for name, slope in found["estimate"].items()
     )
     yield (
-        f"Its significant effects, as the change in {label(study.design.response)} for one SD of the attribute: "
-        f"{in_words(slopes, most=5)}."
+        f"Its significant effects, as the change in {label(study.design.response)} for one SD of the "
+        f"attribute: {in_words(slopes, most=5)}."
     )
     if "rater_sd" in found:
         yield _raters_differ(found)
@@ -96,9 +102,15 @@ def _levels(study: AttributeStudy, linear: LinearResult) -> Iterator[str]:
         ends = (
             f"{significant(slopes[level], 2)} for {level}" for level in (slopes.idxmin(), slopes.idxmax())
         )
-        yield f"The effect of {label(name)} differs {where}, from {' to '.join(ends)} ({p_value(tests.loc[name, 'p_holm'])})."
+        yield (
+            f"The effect of {label(name)} differs {where}, from {' to '.join(ends)} "
+            f"({p_value(tests.loc[name, 'p_holm'])})."
+        )
     if len(alike := tests.index.difference(differing, sort=False)):
-        yield f"The effect{'s' * (len(alike) > 1)} of {names(alike)} do{'es' * (len(alike) == 1)} not differ significantly {where}."
+        yield (
+            f"The effect{'s' * (len(alike) > 1)} of {names(alike)} do{'es' * (len(alike) == 1)} not differ "
+            f"significantly {where}."
+        )
     if (test := linear.interaction) is not None and test.notna().all():
         verdict = "differ" if test["p_value"] <= ALPHA else "do not differ significantly"
         yield f"Raters {verdict} in which {label(factor.name)} they rate highest ({interaction_test(test)})."

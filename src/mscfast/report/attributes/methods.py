@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mscfast.report.attributes.words import names
+from mscfast.report.cleaning import cleaning_methods
 from mscfast.report.wording import counted, in_words, label
 from mscfast.selection import CrossFit, Forest
 from mscfast.selection.collinear import LEAST_CORRELATION
@@ -26,15 +27,15 @@ def _search(study: AttributeStudy) -> str:
     text = f"Each search tried {_span(tried)} setting{'s' * (max(tried) > 1)}, drawn at random"
     if tried != random:
         text = (
-            f"Each search tried {_span(tried)} settings: {_span(random)} at random, and the others where a Gaussian "
-            "process (scikit-optimize's) expected the most improvement for the time that they take"
+            f"Each search tried {_span(tried)} settings: {_span(random)} at random, and the others where a "
+            "Gaussian process (scikit-optimize's) expected the most improvement for the time that they take"
         )
     if isinstance(nested.learner, Forest) and nested.learner.log_sizes:
         text += ". Random node sizes were drawn on a log scale"
     if finalists := [one.n_scored for one in outcomes if one.n_scored and one.n_scored != one.n_tried]:
         text += (
-            f". Each setting's error was estimated from forests of {nested.pilot_trees} trees, corrected to the "
-            f"full number, and the {_span(finalists)} most promising were compared with whole forests"
+            f". Each setting's error was estimated from forests of {nested.pilot_trees} trees, corrected to "
+            f"the full number, and the {_span(finalists)} most promising were compared with whole forests"
         )
     return text + "."
 
@@ -56,8 +57,8 @@ def _nested(study: AttributeStudy) -> str:
         if span != [1]
     ]
     return (
-        f"Following Spee et al. (2023), the table was split {counted(effort.outer_splits, 'time')}, holding out "
-        f"{' and '.join(f'20% of the {levels}' for levels in held_out)}. "
+        f"Following Spee et al. (2023), the table was split {counted(effort.outer_splits, 'time')}, holding "
+        f"out {' and '.join(f'20% of the {levels}' for levels in held_out)}. "
         + ("Rows that were new in only one of these ways were on neither side. " if len(held_out) > 1 else "")
         + f"On average {plain.splits['n_train'].mean():,.0f} rows trained a {model} and "
         f"{plain.splits['n_test'].mean():,.0f} tested it. "
@@ -67,15 +68,19 @@ def _nested(study: AttributeStudy) -> str:
             else ""
         )
         + f"Its {in_words(ranges)} were tuned on the training part alone, for the least squared error over "
-        f"{counted(effort.inner_splits, 'inner split')} of the same kind. {_search(study)} The drop in test R² on "
-        f"shuffling an attribute was averaged over {counted(effort.shuffles, 'shuffle')}. Partial dependence is "
-        "the mean prediction over the training part with one attribute set to each value in turn."
+        f"{counted(effort.inner_splits, 'inner split')} of the same kind. {_search(study)} The drop in test "
+        f"R² on shuffling an attribute was averaged over {counted(effort.shuffles, 'shuffle')}. Partial "
+        "dependence is the mean prediction over the training part with one attribute set to each value in "
+        "turn."
     )
 
 
 def _dealt(study: AttributeStudy, models: CrossFit) -> str:
     each = " each" * (len(models.sample.held_out) > 1)
-    return f"{in_words(_held_out(study))} were dealt into {models.folds} folds{each}, {counted(models.deals, 'time')}"
+    return (
+        f"{in_words(_held_out(study))} were dealt into {models.folds} folds{each}, "
+        f"{counted(models.deals, 'time')}"
+    )
 
 
 def _settings(models: CrossFit) -> str:
@@ -95,14 +100,17 @@ def _predictions(study: AttributeStudy) -> str:
         )
     if study.predictor is not None:
         uses.append("the errors behind the prediction intervals")
-    ridge = " Ridge regression was cross-fitted in the same way, with its penalty chosen within each training part."
+    ridge = (
+        " Ridge regression was cross-fitted in the same way, with its penalty chosen within each training "
+        "part."
+    )
     return (
         ""
         if not uses
         else (
-            f"For cross-fitting, {_dealt(study, models)}. Every row was predicted by models that saw none of its folds, "
-            f"with the median of the tuned settings ({_settings(models)}), and the deals' predictions were averaged. "
-            f"They gave {in_words(uses)}.{ridge * (study.ridge is not None)}"
+            f"For cross-fitting, {_dealt(study, models)}. Every row was predicted by models that saw none "
+            f"of its folds, with the median of the tuned settings ({_settings(models)}), and the deals' "
+            f"predictions were averaged. They gave {in_words(uses)}.{ridge * (study.ridge is not None)}"
         )
     )
 
@@ -118,11 +126,12 @@ def _tests(study: AttributeStudy, models: CrossFit) -> Iterator[str]:
         groups = f" Groups of attributes{found} were also redrawn together."
     yield (
         f"For what each attribute adds, {_dealt(study, models)}, and rows were predicted by {kind} "
-        f"({_settings(models)}). The attribute was then redrawn given the others, as its regression on them in "
-        "normal scores plus other rows' residuals (Chamma et al., 2023). With m the mean prediction after "
-        "redrawing, its importance is the mean of (response − m) × (prediction − m), as a share of the response's "
-        f"variance: in expectation, half the rise in squared error.{groups} What it tells alone is the R² of a "
-        "cubic in its rank, fitted for each row without the rows that share a held-out grouping with it."
+        f"({_settings(models)}). The attribute was then redrawn given the others, as its regression on them "
+        "in normal scores plus other rows' residuals (Chamma et al., 2023). With m the mean prediction "
+        "after redrawing, its importance is the mean of (response − m) × (prediction − m), as a share of "
+        f"the response's variance: in expectation, half the rise in squared error.{groups} What it tells "
+        "alone is the R² of a cubic in its rank, fitted for each row without the rows that share a "
+        "held-out grouping with it."
     )
     if study.models["plain"].inference.given:
         clustered = (
@@ -131,20 +140,22 @@ def _tests(study: AttributeStudy, models: CrossFit) -> Iterator[str]:
             else f" were clustered by {in_words(clusters)} (Cameron et al., 2011), and their variances"
         )
         yield (
-            f"Standard errors{clustered or ' had variances that'} were doubled because folds train on each other's test rows. "
-            "The fit, and each attribute alone, were tested on the mean of (prediction − training mean) × (response − "
-            "training mean). These t tests are one-sided, and the intervals two-sided. Holm's (1979) method adjusted "
-            "the p-values of the attributes, and those of any groups, separately."
+            f"Standard errors{clustered or ' had variances that'} were doubled because folds train on each "
+            "other's test rows. The fit, and each attribute alone, were tested on the mean of (prediction "
+            "− training mean) × (response − training mean). These t tests are one-sided, and the intervals "
+            "two-sided. Holm's (1979) method adjusted the p-values of the attributes, and those of any "
+            "groups, separately."
         )
 
 
 def _shuffle_tests(study: AttributeStudy, models: Sequence[str]) -> str:
     shuffles = counted(study.procedure.analysis.nested.effort.fit_shuffles, "shuffle")
     return (
-        f"The p-values of the {in_words(models)} are those of Spee et al. (2023). For the fit test, each model was "
-        f"refitted on {shuffles} of the training responses. Each shuffle was compared with its own split's real "
-        "score, and p = (1 + shuffles at least as good) / (1 + shuffles), counted over all splits, which share "
-        "rows. This test is valid but has little power. The attributes' p-values were adjusted by Holm's (1979) method."
+        f"The p-values of the {in_words(models)} are those of Spee et al. (2023). For the fit test, each "
+        f"model was refitted on {shuffles} of the training responses. Each shuffle was compared with its "
+        "own split's real score, and p = (1 + shuffles at least as good) / (1 + shuffles), counted over "
+        "all splits, which share rows. This test is valid but has little power. The attributes' p-values "
+        "were adjusted by Holm's (1979) method."
     )
 
 
@@ -157,8 +168,8 @@ def _linear(study: AttributeStudy, linear: LinearResult) -> str:
             for role, attributes in linear.slopes.items()
         ]
         text = (
-            "A linear mixed model, fitted by REML, had the standardised attributes as fixed effects and random "
-            f"intercepts for {names(intercepts)}"
+            "A linear mixed model, fitted by REML, had the standardised attributes as fixed effects and "
+            f"random intercepts for {names(intercepts)}"
             + (f", with uncorrelated random slopes {in_words(slopes)}." if slopes else ".")
             + (
                 " Its t tests have Satterthwaite's degrees of freedom, and Holm's (1979) adjustment."
@@ -171,8 +182,9 @@ def _linear(study: AttributeStudy, linear: LinearResult) -> str:
         text += " The interaction of rater and factor was tested on ML fits, without any slopes by item."
     if len(linear.level_tests):
         text += (
-            f" A second model had {label(study.design.groupings['factor'].name)} as a fixed effect that interacts with "
-            f"{names(linear.level_tests.index)}, with random slopes for these alone, and an F test of each interaction."
+            f" A second model had {label(study.design.groupings['factor'].name)} as a fixed effect that "
+            f"interacts with {names(linear.level_tests.index)}, with random slopes for these alone, and an "
+            "F test of each interaction."
         )
     if study.regression is not None and study.regression.by_scene:
         text += " The standard errors of the ordinary regression are clustered by scene."
@@ -181,6 +193,9 @@ def _linear(study: AttributeStudy, linear: LinearResult) -> str:
 
 def methods(study: AttributeStudy) -> Iterator[str]:
     """Yield the paragraphs that say what was done."""
+    filled = any(omission.reason == "filled" for omission in study.omissions)
+    gaps = ["Missing values of an attribute were replaced by its regression on the others."] * filled
+    yield " ".join([*cleaning_methods(study.inputs.trials), *gaps])
     yield _nested(study)
     yield from filter(None, [_predictions(study)])
     if study.procedure.tests is not None:
@@ -191,6 +206,13 @@ def methods(study: AttributeStudy) -> Iterator[str]:
         yield _shuffle_tests(study, shuffled)
     if study.linear is not None:
         yield _linear(study, study.linear)
+    if "item_means" in study.ceilings:
+        yield (
+            "The ceiling of R² is the items' share of the variance of single ratings, and for the items' "
+            "means their reliability, both from a model with random intercepts for rater and item."
+        )
+    elif study.ceilings:
+        yield "The ceiling of R² is the share of the scores' variance that their standard errors leave."
     if "given" in study.models:
         yield (
             f"The {study.models['given'].name} was tuned anew, and tested on "

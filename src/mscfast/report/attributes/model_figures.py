@@ -1,5 +1,7 @@
 """Figures of what the models found: importance, SHAP values, partial dependence and linear effects."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -78,7 +80,7 @@ def _shuffles(model: ModelResult, axes: Axes) -> None:
 
 
 def importance(result: ModelResult | AttributeStudy, axes: Axes) -> None:
-    """Draw a model's ranking: what each attribute adds and tells alone, or its drops in R² over the splits."""
+    """Draw what each attribute adds and tells alone, or its drops in R² over the splits."""
     model = result.models["plain"] if isinstance(result, AttributeStudy) else result
     (_contributions if model.cross_fitted else _shuffles)(model, axes)
     name_rows(axes, model.importance.index[:MOST_SHOWN])
@@ -144,7 +146,11 @@ def rankings(study: AttributeStudy, axes: Axes) -> None:
     table = study.rankings.head(MOST_SHOWN)
     for place, (key, model) in enumerate(study.models.items()):
         rows = np.arange(len(table)) + 0.22 * (place - (len(study.models) - 1) / 2)
-        look = {"color": style.PALETTE[place], "markersize": 4.5, "label": fitted(model.name, 60)}
+        look: dict[str, Any] = {
+            "color": style.PALETTE[place],
+            "markersize": 4.5,
+            "label": fitted(model.name, 60),
+        }
         axes.plot(table[key], rows, style.MARKERS[place], **look)
     name_rows(axes, table.index)
     zero_line(axes)
@@ -158,8 +164,10 @@ def linear_effects(linear: LinearResult, axes: Axes) -> None:
     fixed = fixed.sort_values("t" if "t" in fixed else "estimate", key=abs, ascending=False).head(MOST_SHOWN)
     rows = np.arange(len(fixed))
     if "rater_sd" in fixed:
-        ends = (fixed["estimate"] + side * 1.96 * fixed["rater_sd"] for side in (-1, 1))
-        axes.hlines(rows, *ends, color="#d5e9f6", linewidth=7, label="95% of raters' own slopes", zorder=1)
+        low, high = (fixed["estimate"] + side * 1.96 * fixed["rater_sd"] for side in (-1, 1))
+        axes.hlines(
+            rows, low, high, color="#d5e9f6", linewidth=7, label="95% of raters' own slopes", zorder=1
+        )
     _dots(
         axes,
         rows,

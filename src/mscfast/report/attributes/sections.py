@@ -44,7 +44,10 @@ def _by_attribute(
 
 def _importance_figure(study: AttributeStudy, key: str, name: str) -> FigureBlock:
     model = study.models[key]
-    caption = f"Importance in the {model.name}: a tick for each of {len(model.splits)} splits, their quartiles and their mean."
+    caption = (
+        f"Importance in the {model.name}: a tick for each of {len(model.splits)} splits, their quartiles "
+        "and their mean."
+    )
     if model.cross_fitted:
         intervals = f", with {100 * study.procedure.confidence:g}% intervals" * model.inference.given
         caption = f"What each attribute adds to the others, and what it tells alone{intervals}."
@@ -62,8 +65,8 @@ def _attributes(study: AttributeStudy) -> Iterator[Block]:
     plain = study.models["plain"]
     sharing = ADDS_AND_ALONE if plain.cross_fitted else "Correlated attributes share their importance."
     yield (
-        f"These results hold for {plain.generalises_to}. They show what predicts {label(study.design.response)}, "
-        f"not what causes it. {sharing} {plain.inference.caveat}"
+        f"These results hold for {plain.generalises_to}. They show what predicts "
+        f"{label(study.design.response)}, not what causes it. {sharing} {plain.inference.caveat}"
     )
     yield tables.performance(study, ["plain"], "performance")
     yield _importance_figure(study, "plain", "importance")
@@ -83,8 +86,9 @@ def _shapes(study: AttributeStudy) -> Iterator[Block]:
     if (shap := study.shap) is None:
         return
     yield (
-        "A SHAP value is an attribute's part in one prediction. These are from forests that did not see the row. "
-        "They describe what the forest uses, and are no test: it also uses attributes that only go with a cause."
+        "A SHAP value is an attribute's part in one prediction. These are from forests that did not see "
+        "the row. They describe what the forest uses, and are no test: it also uses attributes that only "
+        "go with a cause."
     )
     caption = f"Mean |SHAP| over {len(shap.values):,} held-out rows."
     yield _by_attribute(study, "shap", caption, partial(model_figures.mean_shap, shap), 0)
@@ -96,7 +100,10 @@ def _shapes(study: AttributeStudy) -> Iterator[Block]:
 
 
 def _linear(study: AttributeStudy) -> Iterator[Block]:
-    unit = f"the change in {label(study.design.response)} for one SD of each attribute, with the others held fixed"
+    unit = (
+        f"the change in {label(study.design.response)} for one SD of each attribute, with the others held "
+        "fixed"
+    )
     if (linear := study.linear) is not None:
         caption = (
             f"Linear effects: {unit}."
@@ -107,8 +114,9 @@ def _linear(study: AttributeStudy) -> Iterator[Block]:
         yield tables.effects("mixed_fixed", f"The linear mixed model's fixed effects: {unit}.", linear.fixed)
         if "variance_without_item" in linear.variances:
             yield (
-                "The simpler model has random intercepts alone, and none for the item, as some published analyses "
-                "do. It is shown for comparison with them, without its t-values, which are too large."
+                "The simpler model has random intercepts alone, and none for the item, as some published "
+                "analyses do. It is shown for comparison with them, without its t-values, which are too "
+                "large."
             )
         yield from tables.random_effects(linear)
     if (regression := study.regression) is not None:
@@ -121,7 +129,10 @@ def _linear(study: AttributeStudy) -> Iterator[Block]:
     if linear is not None and len(linear.level_tests):
         yield from tables.levels(linear, study.design.groupings["factor"].name)
     if linear is not None and linear.interaction is not None:
-        yield f"The interaction of rater and factor, against the model without it: {linear_findings.interaction_test(linear.interaction)}."
+        yield (
+            "The interaction of rater and factor, against the model without it: "
+            f"{linear_findings.interaction_test(linear.interaction)}."
+        )
     if linear is not None and linear.notes:
         yield list(linear.notes)
 
@@ -136,7 +147,10 @@ def _comparison(study: AttributeStudy) -> Iterator[Block]:
     if (given := study.models.get("given")) is None:
         return
     others = [key for key in study.models if key != "plain"]
-    note = f"The next models know the {names(given.knows)} of each row. They are tested on {given.generalises_to}"
+    note = (
+        f"The next models know the {names(given.knows)} of each row. They are tested on "
+        f"{given.generalises_to}"
+    )
     if given.split != study.models["plain"].split:
         note += ", so their R² answers another question than the one above"
     yield f"{note}. {given.inference.caveat}"
@@ -201,7 +215,7 @@ def attribute_report(study: AttributeStudy) -> Report:
         settings={**study.settings, "p_values": study.models["plain"].inference.scope},
         results=results(study),
         dropped=study.dropped,
-        inputs=study.design.provenance.inputs,
+        inputs=study.inputs.digests,
         simulated=study.simulated,
         notice=study.simulation_rule,
         files=study.predictor.files() if study.predictor else {},
@@ -223,5 +237,5 @@ def write_attribute_report(
     InputError
         If that would replace a table that the study read, or any file that is not an earlier study's.
     """
-    paths, figures = study.design.provenance.paths, with_own_names(study, figures or FigureOptions())
+    paths, figures = study.inputs.paths, with_own_names(study, figures or FigureOptions())
     return write_report(partial(attribute_report, study), folder, inputs=paths, figures=figures)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mscfast.report.attributes.words import group_name
 from mscfast.report.page import TableBlock
-from mscfast.report.wording import interval, label, number, p_cell
+from mscfast.report.wording import interval, label, number, p_cell, unbroken
 from mscfast.studies.attributes.held_out import HeldOutShap
 from mscfast.studies.attributes.linear import LinearResult
 from mscfast.studies.attributes.models import ModelResult
@@ -55,9 +55,10 @@ def _shown(frame: pd.DataFrame, decimals: int) -> pd.DataFrame:
     shown = frame.dropna(axis=1, how="all")
     for low in [column for column in ("low", "alone_low") if column in shown]:
         shown[low] = [
-            interval(*ends, decimals).replace(" ", "\N{NO-BREAK SPACE}") for ends in zip(shown[low], shown.pop(f"{low[:-3]}high"), strict=True)
+            unbroken(interval(*ends, decimals))
+            for ends in zip(shown[low], shown.pop(f"{low[:-3]}high"), strict=True)
         ]
-    for column in shown.select_dtypes("float"):
+    for column in map(str, shown.select_dtypes("float")):
         is_p = column.endswith(("p_value", "p_holm"))
         shown[column] = shown[column].map(
             p_cell if is_p else partial(number, decimals=_DECIMALS.get(column, decimals))
@@ -84,7 +85,7 @@ def _score_cell(score: "pd.Series[float]", name: str, decimals: int) -> str:
 
 
 def performance(study: AttributeStudy, keys: Sequence[str], name: str) -> TableBlock:
-    """Return the scores of some of the models. Beside the plain one are ridge regression and the items' means."""
+    """Return the scores of some models. With the plain one come ridge regression and the items' means."""
     models = [study.models[key] for key in keys]
     rows = [(model.name, model.performance, model.inference) for model in models]
     first, ceilings = models[0], [study.ceilings.get("rows", np.nan)] * len(models)
@@ -107,7 +108,10 @@ def performance(study: AttributeStudy, keys: Sequence[str], name: str) -> TableB
     shown["p_value"] = frame["r2_p"]
     spread = "with intervals" if first.cross_fitted else f"± their SD over {len(first.splits)} splits"
     spread = "cross-fitted" if first.cross_fitted and not first.inference.given else spread
-    caption = f"Prediction of {label(study.design.response)} for {first.generalises_to}: R² and mean absolute error, {spread}."
+    caption = (
+        f"Prediction of {label(study.design.response)} for {first.generalises_to}: R² and mean absolute "
+        f"error, {spread}."
+    )
     return TableBlock(name, caption + _scope(first), frame, _shown(shown, 2))
 
 
@@ -129,7 +133,10 @@ def ranking(model: ModelResult, name: str, title: str) -> TableBlock:
             "shuffled",
         ]
         shown = _shown(frame[columns], 3).rename(columns={"importance": "adds"})
-        meaning = "the share of the variance that it adds to the others and that it tells alone, and the drop in R² on shuffling it"
+        meaning = (
+            "the share of the variance that it adds to the others and that it tells alone, and the drop in "
+            "R² on shuffling it"
+        )
     caption = f"{title}: {meaning}.{_scope(model)}"
     return TableBlock(
         name, caption, frame.assign(p_scope=model.inference.scope), shown, folded=not model.cross_fitted
@@ -148,7 +155,10 @@ def groups(study: AttributeStudy) -> TableBlock:
     ]
     caption = "The drop in test R² when attributes are shuffled together."
     if model.cross_fitted:
-        caption = f"The share of the variance that each group of {'correlated ' * study.procedure.groups_found}attributes adds to all the others."
+        caption = (
+            "The share of the variance that each group of "
+            f"{'correlated ' * study.procedure.groups_found}attributes adds to all the others."
+        )
     frame = frame.assign(members=[", ".join(names) for names in members], p_scope=model.inference.scope)
     return TableBlock("group_importance", caption + _scope(model), frame, shown)
 
@@ -217,7 +227,9 @@ def effects(name: str, caption: str, table: pd.DataFrame, *, folded: bool = Fals
     """Return a table of linear effects. The page leaves out what the other columns imply."""
     frame = table.reset_index()
     size = frame.loc[frame["attribute"] != "(Intercept)", "estimate"].abs().max()
-    shown = frame.drop(columns=["std_error", "df", "item_sd", "rater_sd_low", "rater_sd_high"], errors="ignore")
+    shown = frame.drop(
+        columns=["std_error", "df", "item_sd", "rater_sd_low", "rater_sd_high"], errors="ignore"
+    )
     return TableBlock(name, caption, frame, _shown(shown, _decimals(size)), folded)
 
 

@@ -15,23 +15,36 @@ _REASONS = {
     "no_attribute": "Not used as attributes ({why}): {columns}.",
     "empty": "Not used as attributes (mostly empty): {columns}.",
     "constant": "Not used as attributes (constant): {columns}.",
-    "filled": "{count} missing value(s) of {columns} were estimated from the other attributes. Their rows are kept.",
+    "filled": (
+        "{count} missing value(s) of {columns} were estimated from the other attributes. Their rows are kept."
+    ),
     "few_attributes": "{count} of {total} rows lack over half of the attributes, and are left out.",
     "no_factor": "{count} of {total} rows have no {subject}, and are left out.",
-    "repeated_rows": "The same attribute values come back in several rows. Each of the {count} sets of such rows counts as one {role}.",
-    "sampled": "The models that know the groups use a random sample of {count} rows, with whole raters where there are any.",
+    "repeated_rows": (
+        "The same attribute values come back in several rows. Each of the {count} sets of such rows counts "
+        "as one {role}."
+    ),
+    "sampled": (
+        "The models that know the groups use a random sample of {count} rows, with whole raters where "
+        "there are any."
+    ),
     "no_mixed_forest": "The mixed-effects forest is left out. {error}",
     "no_linear": "The linear model is left out. {error}",
     "only_for_shuffles": "{subject} had no effect: it belongs to the paper's tests, which did not run.",
-    "only_for_cross_fitting": "{subject} had no effect: it belongs to the cross-fitted tests, which did not run.",
+    "only_for_cross_fitting": (
+        "{subject} had no effect: it belongs to the cross-fitted tests, which did not run."
+    ),
     "follows": "Left out, because other attributes give their values exactly: {columns}.",
     "singular": "The fit is singular: the variance of {columns} is estimated as zero.",
-    "singular_slopes": "The fit is singular: {count} slope variance(s) are estimated as zero, as is usual where slopes hardly differ.",
+    "singular_slopes": (
+        "The fit is singular: {count} slope variance(s) are estimated as zero, as is usual where slopes "
+        "hardly differ."
+    ),
     "few_levels": "With fewer than five levels, the variance of {columns} is uncertain.",
     "slopes_by_moments": (
-        "To keep the model small, it leaves out some random slopes of {count} attribute(s): those with a small t, "
-        "or with no sign of varying. Their variance was estimated from the residuals, and added to the "
-        "attribute's standard error."
+        "To keep the model small, it leaves out some random slopes of {count} attribute(s): those with a "
+        "small t, or with no sign of varying. Their variance was estimated from the residuals, and added "
+        "to the attribute's standard error."
     ),
     "not_converged": "The fit did not converge.",
     "no_levels": "Effects were not compared between the levels of {subject}. {error}",
@@ -44,9 +57,13 @@ def names(columns: Iterable[object], most: int | None = 8) -> str:
 
 
 def with_own_names(study: AttributeStudy, options: FigureOptions) -> FigureOptions:
-    """Keep a rated attribute such as "complexity" from getting the label of the image property of that name."""
-    rated = [name for name in study.design.attributes if name not in study.design.provenance.measured]
-    own = {name: name for name in rated if name.isalpha() and name.title() not in options.figure_labels}
+    """Keep a rated attribute such as "complexity" from getting the label of the QIP of that name."""
+    rated = [name for name in study.design.attributes if name not in study.inputs.properties]
+    own = {
+        name: name
+        for name in rated
+        if name.isalpha() and label(name) != name and name.title() not in options.figure_labels
+    }
     return replace(options, figure_labels=own | dict(options.figure_labels))
 
 
@@ -93,8 +110,9 @@ def caveat(inference: Inference) -> str:
         return ""
     if not inference.missing:
         return (
-            f"There are no p-values: {_on_both_sides(inference)} are on both sides of each split, where a model "
-            f"can learn them instead of the attributes. Ask for conditional ones with {spelled('conditional_p', True)}."
+            f"There are no p-values: {_on_both_sides(inference)} are on both sides of each split, where a "
+            "model can learn them instead of the attributes. Ask for conditional ones with "
+            f"{spelled('conditional_p', True)}."
         )
     role, column = inference.missing
     if not column:
@@ -104,13 +122,16 @@ def caveat(inference: Inference) -> str:
             spelled(one, column)
             for one in ((role,) if role in ("rater", "item") else ("rater", "item", "factor"))
         ]
-        request = f"Values of {column!r} repeat as a rater's or an item's do: name it with {in_words(options, 'or')}."
+        request = (
+            f"Values of {column!r} repeat as a rater's or an item's do: name it with "
+            f"{in_words(options, 'or')}."
+        )
     return f"There are no p-values, t-values or intervals, as they would mislead. {request}"
 
 
 def dropped(study: AttributeStudy) -> list[str]:
     """Say what the readers and the study left out or assumed."""
-    return [*study.design.provenance.notes, *omissions(study.omissions, _REASONS)]
+    return [*study.inputs.notes, *omissions(study.omissions, _REASONS)]
 
 
 def linear_notes(linear: LinearResult) -> list[str]:

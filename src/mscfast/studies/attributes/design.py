@@ -1,9 +1,8 @@
 """The arrays that the attribute study works on."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -11,8 +10,6 @@ import pandas as pd
 
 from mscfast.common.checks import Floats, Indices
 from mscfast.common.display import Omission
-from mscfast.data import Trials
-from mscfast.ratings import Protocol
 from mscfast.selection.sample import Sample
 from mscfast.studies.attributes.gaps import GapFiller
 
@@ -51,44 +48,6 @@ class Grouping:
 
 
 @dataclass(frozen=True)
-class Provenance:
-    """Where a design came from.
-
-    Attributes
-    ----------
-    inputs, paths
-        Each table's hash by its name, and their files.
-    notes : tuple of str
-        What the readers of the tables remarked.
-    reading : dict
-        How the ratings were read.
-    protocol, where, removed
-        How they were cleaned and chosen, and what that removed, as in `mscfast.data.Trials`.
-    measuring : dict or None
-        The keywords with which `mscfast.qip.measure_many` gives the same properties. None if it cannot.
-    measured : tuple of str
-        The columns of the QIP table.
-    """
-
-    inputs: Mapping[str, str]
-    paths: tuple[Path, ...]
-    notes: tuple[str, ...]
-    reading: Mapping[str, object]
-    protocol: Protocol
-    where: Sequence[str]
-    removed: pd.DataFrame
-    measuring: Mapping[str, object] | None
-    measured: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, trials: Trials) -> Self:
-        """Return the provenance of ratings to which no QIP table is joined."""
-        protocol = Protocol.from_keywords(trials.protocol_settings)
-        cleaning = protocol, trials.layout.where, trials.removed
-        return cls(trials.inputs, trials.paths, tuple(trials.notes), trials.settings, *cleaning, {"as_stored": False})
-
-
-@dataclass(frozen=True)
 class Design:
     """The rows of a study.
 
@@ -98,6 +57,8 @@ class Design:
         The attributes: a row for each item if all of them belong to the item, and else for each row of ``y``.
     case_of : array or None
         Each row's item, if ``values`` is by item.
+    trial_rows : array
+        Each row's place among the trials that were read.
     groupings : dict
         Those of "rater", "item", "scene" and "factor" that the table has.
     unnamed : dict
@@ -113,13 +74,13 @@ class Design:
     values: Floats
     case_of: Indices | None
     y: Floats
+    trial_rows: Indices
     groupings: Mapping[str, Grouping]
     unnamed: Mapping[str, str]
     groups: Mapping[str, list[int]]
     filler: GapFiller
     error_variance: float | None
     omissions: tuple[Omission, ...]
-    provenance: Provenance
 
     @property
     def x(self) -> Floats:
@@ -140,11 +101,18 @@ class Design:
         """Return the design of some of the rows, with attributes for each."""
         values = self.values[rows if self.case_of is None else self.case_of[rows]]
         groupings = {role: grouping.of_rows(rows) for role, grouping in self.groupings.items()}
-        return replace(self, values=values, case_of=None, y=self.y[rows], groupings=groupings)
+        return replace(
+            self,
+            values=values,
+            case_of=None,
+            y=self.y[rows],
+            trial_rows=self.trial_rows[rows],
+            groupings=groupings,
+        )
 
     def digest(self) -> str:
         """Return a hash of every number that a model sees."""
         digest = hashlib.sha256(repr((self.values.shape, list(self.groupings), dict(self.groups))).encode())
         for array in (self.values, self.y, *(grouping.codes for grouping in self.groupings.values())):
-            digest.update(np.ascontiguousarray(array))
+            digest.update(array.tobytes())
         return digest.hexdigest()

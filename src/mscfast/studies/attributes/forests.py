@@ -1,4 +1,4 @@
-"""The nested analysis of the study's three forests: plain, given rater and factor, and with random effects."""
+"""The nested analysis of three forests: plain, given rater and factor, and with random effects."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace

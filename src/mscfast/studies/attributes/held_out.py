@@ -1,4 +1,4 @@
-"""The study's cross-fitted parts: the tests, the tuned model's predictions with their SHAP values, and ridge."""
+"""The study's cross-fitted parts: the tests, the tuned model's predictions and SHAP values, and ridge."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -122,7 +122,7 @@ def found_groups(design: Design) -> Mapping[str, list[int]]:
 
 
 def item_means(design: Design, predicted: Floats) -> tuple[Sample, Floats]:
-    """Return the items' mean responses as a sample, and their mean predictions. The items must be the cases."""
+    """Return the items' mean responses as a sample, and their mean predictions. Items must be cases."""
     scene, first = design.groupings.get("scene"), design.groupings["item"].first_rows()
     sample = Sample(design.values, design.case_responses(), (scene.codes[first],) if scene else ())
     return sample, design.case_responses(predicted)

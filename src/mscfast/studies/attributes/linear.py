@@ -5,24 +5,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtr, stdtrit
 
 from mscfast import mixed, stats
-from mscfast.common.checks import Floats
 from mscfast.common.display import Omission, Plotted, worded
 from mscfast.common.errors import InputError
-from mscfast.studies.attributes.design import Design
+from mscfast.studies.attributes.linear_models import LinearModels
 from mscfast.studies.attributes.scheme import missing_grouping
-from mscfast.studies.attributes.terms import random_terms
+from mscfast.studies.attributes.slopes import FEW_LEVELS, choose_slopes, fixed_effects, varying_within
 
-TESTS = ["std_error", "df", "t", "p_value", "low", "high"]
-
+_TESTS = ["std_error", "df", "t", "p_value", "p_holm", "low", "high"]
 _ITEM_ROLES = ("item", "scene")
 _SUMMARIES = ("r2_marginal", "r2_conditional", "icc_unadjusted", "icc_adjusted", "log_likelihood")
-_SLOPE_WORK = 4e7  # rows × slopes × fixed effects: a few seconds
-_CROSSED_EFFECTS = 400  # the time of a fit grows with their cube
-_MOST_SLOPES, _LEAST_SLOPES = 20, 3
-_FEW_LEVELS, _MOST_FACTOR_LEVELS = 5, 12
+_MOST_FACTOR_LEVELS = 12
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,20 +24,22 @@ class LinearResult(Plotted):
     """The linear model with the standardised attributes as fixed effects. `plot` draws those.
 
     If the model has an item term, the tables also have the figures of the model with random intercepts alone
-    and none for the item, as the replication of Spee et al. fitted it, in columns that end in ``_without_item``.
+    and none for the item, as the replication of Spee et al. fitted it, in columns that end in
+    ``_without_item``.
 
     Attributes
     ----------
     fixed : DataFrame
-        ``estimate`` by attribute. Unless a grouping or the slopes are missing, also ``std_error``, ``df``, ``t``,
-        ``p_value``, ``p_holm`` and the interval from ``low`` to ``high``. ``vif`` says how far collinearity
-        inflates its variance. ``rater_sd`` and ``item_sd`` are the SDs of the raters' and the items' own slopes,
-        the first with a Wald interval from ``rater_sd_low`` to ``rater_sd_high`` where it was fitted above zero.
+        ``estimate`` by attribute. Unless a grouping or the slopes are missing, also ``std_error``, ``df``,
+        ``t``, ``p_value``, ``p_holm`` and the interval from ``low`` to ``high``. ``vif`` says how far
+        collinearity inflates its variance. ``rater_sd`` and ``item_sd`` are the SDs of the raters' and the
+        items' own slopes, the first with a Wald interval from ``rater_sd_low`` to ``rater_sd_high`` where it
+        was fitted above zero.
     variances : DataFrame
         ``levels`` and ``variance`` by random term. A regression has only ``Residual``.
     summary : DataFrame
-        Nakagawa's R² and ICC, and the REML log-likelihood. ``r2_adjusted`` is the marginal R² without what the
-        estimates' own errors add to it.
+        Nakagawa's R² and ICC, and the REML log-likelihood. ``r2_adjusted`` is the marginal R² without what
+        the estimates' own errors add to it.
     interaction : Series or None
         The likelihood-ratio test of rater × factor: ``chi2``, ``df`` and ``p_value``.
     by_level, level_tests : DataFrame
@@ -74,7 +70,7 @@ class LinearResult(Plotted):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """Which attributes only repeat others, whether the fit is singular, and which terms have few levels."""
+        """Sentences on repeated attributes, a singular fit, and terms with few levels."""
         return tuple(worded(self, "notes"))
 
     def to_frame(self) -> pd.DataFrame:
@@ -84,135 +80,6 @@ class LinearResult(Plotted):
     def _display(self) -> list[str | pd.DataFrame]:
         test = [] if self.interaction is None else [self.interaction.to_frame("interaction").T]
         return [self.variances, self.fixed, self.summary, *test, *self.notes]
-
-
-def independent_columns(correlations: Floats) -> list[int]:
-    """Return the columns that do not follow from earlier ones, as std_lab_l does from rms_contrast."""
-    rest, kept = correlations.copy(), []
-    for column in range(len(rest)):
-        if rest[column, column] > 1e-9:
-            kept.append(column)
-            rest[column:, column:] -= np.outer(
-                rest[column:, column], rest[column, column:] / rest[column, column]
-            )
-    return kept
-
-
-class LinearModels:
-    """Fits the models of one design. Its table names the attributes x0, x1, … and the groupings by role."""
-
-    def __init__(self, design: Design, confidence: float) -> None:
-        self.design, self.confidence = design, confidence
-        scores = (design.values - design.values.mean(axis=0)) / design.values.std(axis=0, ddof=1)
-        correlations = scores.T @ scores / (len(scores) - 1)
-        kept = independent_columns(correlations)
-        if len(kept) > len(scores) - 3:
-            raise InputError(
-                f"It would fit {len(design.attributes)} attributes to {len(scores)} sets of values."
-            )
-        self.names = {f"x{column}": design.attributes[column] for column in kept}
-        self.correlations = pd.DataFrame(correlations[np.ix_(kept, kept)], list(self.names), list(self.names))
-        rows = slice(None) if design.case_of is None else design.case_of
-        columns = {f"x{column}": scores[rows, column] for column in kept}
-        columns |= {role: grouping.codes for role, grouping in design.groupings.items()}
-        self.table = pd.DataFrame(columns | {"y": design.y}, copy=False)
-        self.terms = {
-            role: "rater:factor" if role == "interaction" else role for role in random_terms(design)
-        }
-
-    def fit(
-        self, slopes: Mapping[str, Sequence[str]], *without: str, more: Sequence[str] = (), reml: bool = True
-    ) -> mixed.MixedModel:
-        """Fit the model with these uncorrelated slopes, without some random terms, with more fixed ones."""
-        random = [
-            f"({' + '.join(['1', *slopes.get(role, ())])} {'||' if slopes.get(role) else '|'} {term})"
-            for role, term in self.terms.items()
-            if role not in without
-        ]
-        formula = f"y ~ {' + '.join([*self.names, *more, *random])}"
-        return mixed.fit_mixed(self.table, formula, reml=reml, confidence=self.confidence)
-
-    def varying_within(self, role: str) -> list[str]:
-        """Return the attributes that can have a slope for each level of a grouping."""
-        if role not in self.terms or (role == "item" and self.design.case_of is not None):
-            return []
-        grouping = self.design.groupings[role]
-        if len(grouping.labels) < _FEW_LEVELS or len(grouping.codes) < 2.5 * len(grouping.labels):
-            return []
-        return [name for name in self.names if not grouping.is_constant(self.table[name].to_numpy())]
-
-    def slope_variance(self, role: str, name: str, residuals: Floats) -> float:
-        """Estimate by moments how much the levels' slopes vary, from the residuals of a model without them."""
-        codes, x = self.table[role].to_numpy(), self.table[name].to_numpy()
-        x = x - (np.bincount(codes, x) / np.bincount(codes))[codes]
-        pairs = [
-            np.square(np.bincount(codes, part)).sum() - np.square(part).sum()
-            for part in (x * residuals, x * x)
-        ]
-        return max(0.0, float(pairs[0] / pairs[1])) if pairs[1] > 0 else 0.0
-
-
-def _choose_slopes(models: LinearModels, possible: Mapping[str, list[str]]) -> Mapping[str, list[str]]:
-    """Give every possible slope if that is quick. Else leave out those that matter least."""
-    groupings = max(1, sum(map(bool, possible.values())))
-    affordable = _SLOPE_WORK / len(models.table) / len(models.names) / groupings
-    most = int(np.clip(affordable, _LEAST_SLOPES, _MOST_SLOPES))
-    if any(len(names) > most for names in possible.values()):
-        size = models.fit({}).fixed["t"].abs()
-        possible = {role: list(size[names].nlargest(most).index) for role, names in possible.items()}
-    effects = {role: len(names) * len(models.design.groupings[role].labels) for role, names in possible.items() if names}
-    if len(effects) > 1 and min(effects.values()) > _CROSSED_EFFECTS:
-        # A slope that shows no variance here would be estimated at zero, where it changes nothing.
-        by_rater = models.fit({"rater": possible["rater"]})
-        residuals = by_rater.residuals.to_numpy()
-        return {
-            "rater": [name for name in possible["rater"] if by_rater.variances[f"{name} | rater"] > 0],
-            "item": [name for name in possible["item"] if models.slope_variance("item", name, residuals) > 0],
-        }
-    return possible
-
-
-def _fixed_effects(
-    models: LinearModels, model: mixed.MixedModel, possible: Mapping[str, list[str]]
-) -> pd.DataFrame:
-    """Return the fixed effects. One whose slopes the model lacks gets their variance added to its own."""
-    fixed, residuals = model.fixed[["estimate", *TESTS]].copy(), model.residuals.to_numpy()
-    for role, names in ((role, names) for role, names in possible.items() if names):
-        fixed[["rater_sd", "rater_sd_low", "rater_sd_high"] if role == "rater" else ["item_sd"]] = np.nan
-        sizes = np.bincount(models.table[role])
-        levels = sizes.sum() ** 2 / np.square(sizes).sum()
-        for name in names:
-            if (variance := model.variances.get(f"{name} | {role}")) is None:
-                variance = models.slope_variance(role, name, residuals)
-                own, added = fixed.loc[name, "std_error"] ** 2, variance / levels
-                fixed.loc[name, "df"] = (own + added) ** 2 / (
-                    own**2 / fixed.loc[name, "df"] + added**2 / max(1, levels - 1)
-                )
-                fixed.loc[name, "std_error"] = np.sqrt(own + added)
-            elif role == "rater":
-                term = f"{name} | rater"
-                reach = ndtri((1 + models.confidence) / 2) * np.sqrt(model.variances_covariance.loc[term, term])
-                ends = np.sqrt(np.maximum(0, [variance - reach, variance + reach])) if variance else np.nan
-                fixed.loc[name, ["rater_sd_low", "rater_sd_high"]] = ends
-            fixed.loc[name, f"{role}_sd"] = np.sqrt(variance)
-    fixed = with_t_tests(fixed, models.confidence)
-    return fixed.assign(vif=pd.Series(np.linalg.inv(models.correlations).diagonal(), list(models.names)))
-
-
-def with_t_tests(fixed: pd.DataFrame, confidence: float) -> pd.DataFrame:
-    """Add t, its p-values and the interval to estimates, standard errors and df. The intercept comes first."""
-    t, reach = (
-        fixed["estimate"] / fixed["std_error"],
-        stdtrit(fixed["df"], (1 + confidence) / 2) * fixed["std_error"],
-    )
-    fixed = fixed.assign(
-        t=t,
-        p_value=2 * stdtr(fixed["df"], -t.abs()),
-        low=fixed["estimate"] - reach,
-        high=fixed["estimate"] + reach,
-    )
-    fixed.insert(list(fixed).index("p_value") + 1, "p_holm", [np.nan, *stats.holm(fixed["p_value"].iloc[1:])])
-    return fixed
 
 
 def _summary(models: LinearModels, model: mixed.MixedModel) -> dict[str, float]:
@@ -232,15 +99,6 @@ def _summary(models: LinearModels, model: mixed.MixedModel) -> dict[str, float]:
     return {"r2_adjusted": float(adjusted), **summary}
 
 
-def _term_names(models: LinearModels, terms: pd.Index) -> list[str]:
-    """Put the user's names back into terms such as ``x3 | rater`` and ``rater:factor``."""
-    own = {role: grouping.name for role, grouping in models.design.groupings.items()} | models.names
-    return [
-        " | ".join(":".join(own.get(part, part) for part in side.split(":")) for side in term.split(" | "))
-        for term in terms
-    ]
-
-
 def _by_level(
     models: LinearModels, leaders: Sequence[str], slopes: Mapping[str, list[str]]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -250,9 +108,7 @@ def _by_level(
     names = [name for name in names if (models.table[name].groupby(factor.codes).nunique() > 1).all()]
     if not names:
         raise InputError(f"No leading attribute varies within every level of {factor.name}.")
-    models.table["level"] = pd.Categorical.from_codes(
-        factor.codes, [f"l{code}" for code in range(len(factor.labels))]
-    )
+    models.table["level"] = pd.Categorical(factor.codes)
     own = {role: [name for name in names if name in varying] for role, varying in slopes.items()}
     model = models.fit(own, "factor", more=["level", *(f"{name}:level" for name in names)])
     index = pd.Index([models.names[name] for name in names], name="attribute")
@@ -274,9 +130,9 @@ def _remarks(
     design = models.design
     lists = {
         "follows": [name for name in design.attributes if name not in models.names.values()],
-        "singular": _term_names(models, pd.Index([term for term in model.at_zero if " | " not in term])),
-        "singular_slopes": _term_names(models, pd.Index([term for term in model.at_zero if " | " in term])),
-        "few_levels": _term_names(models, model.n_levels.index[model.n_levels < _FEW_LEVELS]),
+        "singular": models.term_names(term for term in model.at_zero if " | " not in term),
+        "singular_slopes": models.term_names(term for term in model.at_zero if " | " in term),
+        "few_levels": models.term_names(model.n_levels.index[model.n_levels < FEW_LEVELS]),
         "slopes_by_moments": list(
             dict.fromkeys(
                 models.names[name] for role in possible for name in possible[role] if name not in slopes[role]
@@ -302,17 +158,17 @@ def fit_linear(
         If the table cannot carry the model.
     """
     design, terms = models.design, models.terms
-    varying = {role: models.varying_within(role) for role in ("rater", "item")}
+    varying = {role: varying_within(models, role) for role in ("rater", "item")}
     may_test = not missing_grouping(design) and (with_slopes or not any(varying.values()))
     possible = varying if with_slopes else {}
-    slopes = _choose_slopes(models, possible)
+    slopes = choose_slopes(models, possible)
     ours = models.fit(slopes)
     fits, remarks = {"": ours}, _remarks(models, ours, slopes, possible)
     if 0 < len(terms.keys() - _ITEM_ROLES) < len(terms):
         fits["_without_item"] = models.fit({}, *_ITEM_ROLES)
 
-    fixed = _fixed_effects(models, ours, possible)
-    fixed = fixed if may_test else fixed.drop(columns=[*TESTS, "p_holm"])
+    fixed = fixed_effects(models, ours, possible)
+    fixed = fixed if may_test else fixed.drop(columns=_TESTS)
     variances = pd.DataFrame({"levels": ours.n_levels.reindex(ours.variances.index).astype("Int64")})
     for ending, model in fits.items():
         fixed[f"estimate{ending}"], variances[f"variance{ending}"] = model.fixed["estimate"], model.variances
@@ -337,7 +193,7 @@ def fit_linear(
             remarks.append(Omission(factor.name, "no_levels", {"error": str(error)}))
     return LinearResult(
         fixed.rename(index=models.names).rename_axis("attribute"),
-        variances.set_axis(_term_names(models, variances.index)).rename_axis("term"),
+        variances.set_axis(models.term_names(variances.index)).rename_axis("term"),
         summary.rename_axis("measure"),
         interaction,
         tuple(terms),

@@ -1,4 +1,4 @@
-"""A model's scores and its ranking of the attributes, from the outer splits and from the cross-fitted tests."""
+"""A model's scores and its ranking of the attributes, from the outer splits or the cross-fitted tests."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -37,8 +37,8 @@ class ModelResult(Plotted):
     importance, group_importance : DataFrame
         By attribute or group, most important first, with ``p_value`` and ``p_holm``. If cross-fitted,
         ``importance`` is the share of the variance that it adds to the others, from ``low`` to ``high``,
-        ``alone`` the share that it predicts by itself, and ``shuffled`` the mean drop in an outer split's R² on
-        shuffling it. Otherwise ``importance`` is that drop. ``sd``, ``q25`` and ``q75`` are the drop's.
+        ``alone`` the share that it predicts by itself, and ``shuffled`` the mean drop in an outer split's R²
+        on shuffling it. Otherwise ``importance`` is that drop. ``sd``, ``q25`` and ``q75`` are the drop's.
     drops : DataFrame
         Each split's mean drop in R², splits × attributes.
     splits : DataFrame
@@ -141,7 +141,8 @@ def _tested(
     rows = [with_interval(name, figure, confidence) for figure in figures]
     table = pd.DataFrame(rows, columns=[name, f"{name}_low", f"{name}_high"], dtype=float)
     pvalues = [test.p_value if confidence else np.nan for test in tests]
-    return table.assign(**{f"{name}_p_value": pvalues, f"{name}_p_holm": stats.holm(pvalues)})
+    table[f"{name}_p_value"], table[f"{name}_p_holm"] = pvalues, stats.holm(pvalues)
+    return table
 
 
 def with_cross_fitted(

@@ -16,7 +16,7 @@ from mscfast.common.options import spelled
 from mscfast.common.runner import Progress
 from mscfast.qip.registry import COLUMNS
 from mscfast.studies.attributes.predictor import RECORD, Predictor
-from mscfast.studies.attributes.properties import measuring_of
+from mscfast.studies.attributes.reading import measuring_of
 from mscfast.studies.attributes.result import AttributeStudy
 from mscfast.tables import TableLike, read_table
 
@@ -66,8 +66,8 @@ def _check_alike(trained: Mapping[str, Any] | None, given: Mapping[str, Any] | N
     """Refuse properties that are known to be defined otherwise than the study's."""
     if (trained is None) != (given is None):
         raise InputError(
-            f"Only one of {name} and the study's own table has the properties as an early version of the toolbox "
-            "defined them, so the study cannot predict from it."
+            f"Only one of {name} and the study's own table has the properties as an early version of the "
+            "toolbox defined them, so the study cannot predict from it."
         )
     ours, theirs = ((how or {}).get("parameters", {}) for how in (trained, given))
     if differing := [
@@ -116,10 +116,10 @@ def predict_ratings(
     Returns
     -------
     DataFrame
-        ``image``, ``predicted``, ``low``, ``high``, ``notes`` and ``error``. The notes name the attributes that
-        lie outside the training range, or were missing. A picture without a prediction has its ``error``.
-        ``attrs`` has the ``response``, ``of_means`` (whether the interval is for a picture's mean rating, or
-        for one row of the study's table), ``simulated``, and the files that were ``passed_over``.
+        ``image``, ``predicted``, ``low``, ``high``, ``notes`` and ``error``. The notes name the attributes
+        that lie outside the training range, or were missing. A picture without a prediction has its
+        ``error``. ``attrs`` has the ``response``, ``of_means`` (whether the interval is for a picture's mean
+        rating, or for one row of the study's table), ``simulated``, and the files that were ``passed_over``.
 
     Raises
     ------

@@ -143,7 +143,12 @@ class Predictor:
         ):
             raise ValueError("its numbers do not fit its forest")
         bounds = record["bounds"] and (float(record["bounds"][0]), float(record["bounds"][1]))
-        parts = {"attributes": attributes, "errors": errors, "filler": GapFiller(**arrays), "bounds": bounds}
+        parts: dict[str, Any] = {
+            "attributes": attributes,
+            "errors": errors,
+            "filler": GapFiller(**arrays),
+            "bounds": bounds,
+        }
         return cls(**record | parts, model=model)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mscfast.common.display import Result
-from mscfast.studies.attributes.linear import LinearModels, with_t_tests
+from mscfast.studies.attributes.linear_models import LinearModels, with_t_tests
 from mscfast.studies.attributes.scheme import missing_grouping
 
 

@@ -31,7 +31,7 @@ def _repeats(values: Floats) -> Indices | None:
         steps = np.diff(np.unique(values[:, columns][:, 0]))
         is_measured = columns.sum() == 1 and np.ptp(steps) > 0.5 * steps.min() and fine[columns].all()
         if _LEAST_LEVELS <= count <= len(values) // 2 and (
-            is_measured or 2 * count <= by_chance and 4 * distinct[columns].max() >= count
+            is_measured or (2 * count <= by_chance and 4 * distinct[columns].max() >= count)
         ):
             return codes
     return None

@@ -14,6 +14,7 @@ from mscfast.studies.attributes.held_out import HeldOutShap
 from mscfast.studies.attributes.linear import LinearResult
 from mscfast.studies.attributes.models import ModelResult
 from mscfast.studies.attributes.predictor import Predictor
+from mscfast.studies.attributes.reading import Inputs
 from mscfast.studies.attributes.regression import Regression
 
 
@@ -21,8 +22,8 @@ from mscfast.studies.attributes.regression import Regression
 class Procedure:
     """What was run, for the methods paragraphs.
 
-    ``tests`` are the models behind the cross-fitted tests, with as many deals as were made, and ``untuned`` says
-    that they are forests of their own. ``predictions`` are the tuned models behind R² and SHAP.
+    ``tests`` are the models behind the cross-fitted tests, with as many deals as were made, and ``untuned``
+    says that they are forests of their own. ``predictions`` are the tuned models behind R² and SHAP.
     """
 
     analysis: Analysis
@@ -58,7 +59,8 @@ class AttributeStudy(Worded, Plotted):
     ceilings : dict
         The R² that the ratings' reliability allows, for the "rows" and for the "item_means", where known.
     disagreements : DataFrame
-        The attributes on which the plain and the linear model differ: which one ``finds`` it, and the ``reason``.
+        The attributes on which the plain and the linear model differ: which one ``finds`` it, and the
+        ``reason``.
     predictor : Predictor or None
         The final forest, for `predict_ratings`.
     exploration : Exploration
@@ -83,6 +85,7 @@ class AttributeStudy(Worded, Plotted):
     simulated: bool
     simulation_rule: str
     settings: Mapping[str, object]
+    inputs: Inputs
     procedure: Procedure
 
     @property

@@ -27,11 +27,19 @@ from mscfast.studies.attributes.disagreement import disagreements
 from mscfast.studies.attributes.exploration import explore
 from mscfast.studies.attributes.forests import Analysis
 from mscfast.studies.attributes.held_out import CrossFitPlan, held_out_shap, item_means, shap_of
-from mscfast.studies.attributes.linear import LinearModels, LinearResult, fit_linear
-from mscfast.studies.attributes.models import ALPHA, ModelResult, pool_splits, with_cross_fitted, with_interval
+from mscfast.studies.attributes.linear import LinearResult, fit_linear
+from mscfast.studies.attributes.linear_models import LinearModels
+from mscfast.studies.attributes.models import (
+    ALPHA,
+    ModelResult,
+    pool_splits,
+    with_cross_fitted,
+    with_interval,
+)
 from mscfast.studies.attributes.options import StudyOptions
 from mscfast.studies.attributes.predictor import Predictor, error_sizes
 from mscfast.studies.attributes.presets import is_cross_fitted
+from mscfast.studies.attributes.reading import Inputs
 from mscfast.studies.attributes.regression import Regression, fit_regression
 from mscfast.studies.attributes.result import AttributeStudy, Procedure
 from mscfast.studies.attributes.steps import Steps, fits_in
@@ -43,6 +51,7 @@ _LINEAR_SHARE = 0.15  # of the default study's time, roughly
 class StudyRun:
     """One run of a study. ``omissions`` grows as parts are left out."""
 
+    inputs: Inputs
     plain: Analysis
     given: Analysis | None
     plan: CrossFitPlan
@@ -109,7 +118,9 @@ class StudyRun:
             dependence = forests.partial_dependence(plain, leaders, outcomes, partial(run, progress=counted))
 
         with single_blas():
-            linear, regression = self._linear(leaders[: max(3, (models["plain"].importance["p_holm"] <= ALPHA).sum())])
+            linear, regression = self._linear(
+                leaders[: max(3, (models["plain"].importance["p_holm"] <= ALPHA).sum())]
+            )
             fixed = pd.DataFrame() if linear is None else linear.fixed
             study = AttributeStudy(
                 models=models,
@@ -119,7 +130,7 @@ class StudyRun:
                 regression=regression,
                 ridge=None if self.options.plain_only or not tests else self._ridge(held),
                 item_means=self._item_means(held),
-                ceilings={} if self.options.plain_only else ceilings(design, self.workers),
+                ceilings={} if self.options.plain_only else ceilings(self.inputs, design, self.workers),
                 disagreements=disagreements(design, models["plain"].importance, fixed, dependence),
                 predictor=self._predictor(tuned, held),
                 exploration=explore(design, self.options.simulated),
@@ -127,6 +138,7 @@ class StudyRun:
                 simulated=self.options.simulated,
                 simulation_rule=simulation_rule,
                 settings=settings,
+                inputs=self.inputs,
                 procedure=Procedure(
                     plain,
                     outcomes,
@@ -165,7 +177,7 @@ class StudyRun:
     def _tested(
         self, model: ModelResult, held: HeldOut, tests: CrossFit, on_fitted: Any
     ) -> tuple[ModelResult, CrossFit]:
-        """Run the cross-fitted tests. Return the model with them, and their models with the deals that were made."""
+        """Return the result with the cross-fitted tests, and their models with the deals that were made."""
         sample, groups = tests.sample, self.plain.design.groups
         with single_blas():
             members = [np.unique(columns) for columns in groups.values()]
@@ -236,6 +248,6 @@ class StudyRun:
             errors=error_sizes(errors),
             filler=design.filler,
             bounds=None if design.has_row_per_item else (float(design.y.min()), float(design.y.max())),
-            measuring=design.provenance.measuring,
+            measuring=self.inputs.measuring,
             simulated=self.options.simulated,
         )

@@ -42,8 +42,8 @@ def choose_scheme(design: Design, name: str | None) -> Scheme:
             others = tuple(other for other in SPLITS[name] if other != role)
             without = next(split for split, roles in SPLITS.items() if roles == others)
             raise InputError(
-                f"{grouping.name!r} has {len(grouping.labels)} level(s), and holding out {present[role]}s takes "
-                f"{MIN_LEVELS}. With {spelled('split', without)} they stay on both sides."
+                f"{grouping.name!r} has {len(grouping.labels)} level(s), and holding out {present[role]}s "
+                f"takes {MIN_LEVELS}. With {spelled('split', without)} they stay on both sides."
             )
     held_out = tuple(present[role] for role in SPLITS[name])
     kept = (role for role in present.values() if role not in held_out and design.groupings[role].repeats)
@@ -88,7 +88,7 @@ class Inference:
 
 
 def missing_grouping(design: Design) -> tuple[str, str] | None:
-    """Return the role and the likely column of a grouping without which no test is valid, if one is missing."""
+    """Return the role and the likely column of any missing grouping, without which no test is valid."""
     no_item = "rater" in design.groupings and "item" not in design.groupings
     if design.unnamed:
         column, role = next(iter(design.unnamed.items()))

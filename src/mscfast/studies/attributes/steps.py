@@ -17,7 +17,7 @@ def fits_in(models: CrossFit, nested: Nested) -> float:
 
 @dataclass
 class Steps:
-    """Reports the share of ``total`` fits that is done. Each stage of the study counts within its own part."""
+    """Reports how many of ``total`` fits are done. Each stage of the study counts within its own part."""
 
     total: float
     report: Progress | None

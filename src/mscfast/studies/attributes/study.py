@@ -14,11 +14,12 @@ from mscfast.common.runner import Progress
 from mscfast.common.seeds import Seed, seed_key
 from mscfast.selection import Nested, SearchSpace
 from mscfast.selection.learners import choose_learner
+from mscfast.studies.attributes.building import build_design
 from mscfast.studies.attributes.forests import Analysis, given_raters
 from mscfast.studies.attributes.held_out import CrossFitPlan, found_groups
 from mscfast.studies.attributes.options import StudyOptions
 from mscfast.studies.attributes.presets import choose_effort, is_cross_fitted
-from mscfast.studies.attributes.reading import Columns, Names, read_design
+from mscfast.studies.attributes.reading import Columns, Inputs, Names, read_inputs
 from mscfast.studies.attributes.result import AttributeStudy
 from mscfast.studies.attributes.runs import StudyRun
 from mscfast.studies.attributes.scheme import choose_inference, choose_scheme
@@ -136,7 +137,8 @@ def explain_ratings(
     columns = Columns(
         response=response, attributes=attributes, rater=rater, item=item, factor=factor, groups=groups or {}
     )
-    design = read_design(table, columns, qips, **options)
+    inputs = read_inputs(table, columns, qips, **options)
+    design = build_design(inputs, columns)
     if groups_found := cross_fitted and not groups:
         design = replace(design, groups=found_groups(design))
 
@@ -165,18 +167,24 @@ def explain_ratings(
         omissions.append(Omission("deals", "only_for_cross_fitting"))
     untuned = isinstance(estimator, str) and estimator == "forest" and not space
     run = StudyRun(
-        plain, given, CrossFitPlan(nested, untuned, chosen.deals, groups_found), chosen, workers, omissions
+        inputs,
+        plain,
+        given,
+        CrossFitPlan(nested, untuned, chosen.deals, groups_found),
+        chosen,
+        workers,
+        omissions,
     )
-    return run.result(checkpoint, executor, progress, _record(plain, chosen, rng), rule)
+    return run.result(checkpoint, executor, progress, _record(inputs, plain, chosen, rng), rule)
 
 
-def _record(plain: Analysis, options: StudyOptions, rng: Seed) -> dict[str, object]:
+def _record(inputs: Inputs, plain: Analysis, options: StudyOptions, rng: Seed) -> dict[str, object]:
     design, nested = plain.design, plain.nested
     groups = {
         name: [design.attributes[column] for column in columns] for name, columns in design.groups.items()
     }
     reading = {
-        name: value for name, value in design.provenance.reading.items() if name not in ("image", "rating")
+        name: value for name, value in inputs.trials.settings.items() if name not in ("image", "rating")
     }
     return {
         **reading,
