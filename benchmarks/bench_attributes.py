@@ -1,11 +1,14 @@
 """The attribute study on simulated tables: of 4,206 rows and 17 attributes, and of MSC's size."""
 
+import sys
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from benchmarks.conftest import long_running
-from benchmarks.processes import run_measured
+from benchmarks.processes import peak_bytes
 from mscfast.report.attributes import write_attribute_report
 from mscfast.studies import explain_ratings, simulate_ratings
 
@@ -51,4 +54,12 @@ def test_a_million_ratings(timed, tmp_path):
     tables = tmp_path / "ratings.csv", "--qips", tmp_path / "qips.csv"
     arguments = "explain", *tables, "--response", "beauty", "--workers", 2, "-o", tmp_path / "study"
     job = "`mscfast explain`, 1.04 million ratings of 10,426 pictures with 45 QIPs, two cores"
-    timed(job, "mscfast", lambda: run_measured(*arguments), rounds=1, limit=180, note=str)
+    run = partial(peak_bytes, sys.executable, "-m", "mscfast", *arguments)
+    timed(
+        job,
+        "mscfast",
+        run,
+        rounds=1,
+        limit=180,
+        note=lambda peak: f"peak {peak / 1e9:.2f} GB; simulated data",
+    )
