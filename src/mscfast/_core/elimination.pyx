@@ -23,6 +23,7 @@ ctypedef struct Layout:
     const Index* at
     Index n_panels
     Index n_sparse
+    int n_dense
 
 
 ctypedef struct Panel:
@@ -44,7 +45,7 @@ cdef Layout layout_of(pattern):
     cdef Index n_panels = len(pattern.first) - 1
     return Layout(
         first, address(pattern.rows), address(pattern.begin), address(pattern.length), address(pattern.at),
-        n_panels, first[n_panels],
+        n_panels, first[n_panels], len(pattern.at) - first[n_panels],
     )
 
 
@@ -126,6 +127,13 @@ cdef inline double invert_top(const Panel* p) noexcept nogil:
     return logarithm
 
 
+cdef inline double* unbroken(const Layout* layout, const double* values, const Panel* p) noexcept nogil:
+    """Return where the panel's lower rows meet, if they are one run of the dense block: a complete design."""
+    if p.below and p.rows[0] >= layout.n_sparse and p.rows[p.below - 1] - p.rows[0] == p.below - 1:
+        return <double*>values + layout.at[p.rows[0]]
+    return NULL
+
+
 def factor(pattern, double[::1] values):
     """Eliminate the panels, and return the logarithm of their determinant: infinite if rounding wins.
 
@@ -138,7 +146,8 @@ def factor(pattern, double[::1] values):
     cdef Index node, k, c, count, base
     cdef const Index* places
     cdef const double* source
-    cdef double logarithm = 0, one = 1, zero = 0
+    cdef double* square
+    cdef double logarithm = 0, one = 1, minus = -1, zero = 0
     cdef Panel p
     with nogil:
         for node in range(layout.n_panels):
@@ -147,6 +156,10 @@ def factor(pattern, double[::1] values):
             if p.below == 0:
                 continue
             by_triangle(&p, "T", p.below, p.rest, p.height)
+            square = unbroken(&layout, &values[0], &p) if p.width > 1 else NULL
+            if square:
+                dsyrk("L", "N", &p.below, &p.width, &minus, p.rest, &p.height, &one, square, &layout.n_dense)
+                continue
             if tiled and p.width > 1:
                 dsyrk("L", "N", &p.below, &p.width, &one, p.rest, &p.height, &zero, &tile[0], &p.below)
             for k in range(p.below):
@@ -260,8 +273,10 @@ cdef inline void times_inverse(
     cdef const double* source
     cdef double* target
     cdef double entry, total, minus = -1, zero = 0
+    cdef double* square = unbroken(layout, values, p) if tile else NULL
+    cdef int stride = layout.n_dense if square else p.below
     memset(out, 0, p.below * p.width * sizeof(double))
-    for k in range(p.below):
+    for k in range(0 if square else p.below):
         count = p.below - k
         places = locate(layout, p.rows + k, &count, found, &base)
         if tile:
@@ -279,8 +294,8 @@ cdef inline void times_inverse(
             target[0] -= total
     if tile and p.below:
         dsymm(
-            "L", "L", <int*>&p.below, <int*>&p.width, &minus, tile, <int*>&p.below, p.rest, <int*>&p.height,
-            &zero, out, <int*>&p.below,
+            "L", "L", <int*>&p.below, <int*>&p.width, &minus, square if square else tile, &stride, p.rest,
+            <int*>&p.height, &zero, out, <int*>&p.below,
         )
 
 
@@ -310,7 +325,7 @@ def invert(pattern, double[::1] values):
     cdef double* lower = &scratch[0, 0]
     cdef double* square = &scratch[1, 0]
     cdef double* gathered
-    cdef int n_dense = len(pattern.at) - layout.n_sparse, failed
+    cdef int n_dense = layout.n_dense, failed
     cdef bint tiled = pattern.tile > 0
     cdef Index node, c, k
     cdef Panel p

@@ -20,7 +20,8 @@ def transform(
         for k in range(groupings.shape[0]):
             first, width = groupings[k, 0], groupings[k, 1] - groupings[k, 0]
             if width == 1:
-                row, target, value = &source[groupings[k, 2], 0], &out[groupings[k, 2], 0], matrix[first, first]
+                row, target = &source[groupings[k, 2], 0], &out[groupings[k, 2], 0]
+                value = matrix[first, first]
                 for s in range((groupings[k, 3] - groupings[k, 2]) * m):
                     target[s] = value * row[s]
                 continue
@@ -77,7 +78,8 @@ def directions(
         for k in range(groupings.shape[0]):
             for pair in range(rows.shape[0]):
                 if groupings[k, 0] <= rows[pair] < groupings[k, 1]:
-                    i, j, level = rows[pair] - groupings[k, 0], columns[pair] - groupings[k, 0], groupings[k, 2]
+                    i, j = rows[pair] - groupings[k, 0], columns[pair] - groupings[k, 0]
+                    level = groupings[k, 2]
                     while level < groupings[k, 3]:
                         out[level + i, pair], out[level + j, pair] = scores[level + j], scores[level + i]
                         level += groupings[k, 1] - groupings[k, 0]

@@ -34,12 +34,18 @@ class LikelihoodRatio(Result):
         return pd.DataFrame(columns, index=["smaller", "larger"])
 
     def _display(self) -> list[str | pd.DataFrame]:
-        table = self.to_frame()
+        table, approximations = self.to_frame(), (self.smaller.approximation, self.larger.approximation)
+        error = 2 * sum(known.log_likelihood for known in approximations if known is not None)
         criteria = {name: table[name].map("{:.1f}".format) for name in ("aic", "bic", "log_likelihood")}
         return [
             f"smaller: {self.smaller.formula}\nlarger: {self.larger.formula}",
             table.drop(columns=["chi2", "df", "pvalue"]).assign(**criteria),
             f"By maximum likelihood, χ²({self.df}) = {self.chi2:.2f}, p = {self.pvalue:.3g}.",
+            *(
+                [f"The fits were iterative, so χ² has a standard error of up to {error:.1g}."]
+                if error
+                else []
+            ),
         ]
 
 

@@ -107,7 +107,7 @@ class Objective(Protocol[Point]):
 
 
 def _turned_downhill(z: RandomMatrix, position: Position, slope: Floats) -> Floats:
-    """Turn the axes that have no variance, so that if some direction among them descends, one of them does."""
+    """Turn the axes that have no variance, so that one descends if any direction among them does."""
     zero, axes, (rows, columns) = position.at_zero(z), position.axes.copy(), z.pairs
     for block in z.blocks:
         if len(idle := block.start + np.flatnonzero(zero[block])) > 1:

@@ -215,7 +215,7 @@ def _random_part(
     count = sum(size * (size + 1) // 2 for part in parts for size in part.blocks)
     if count > MAX_PARAMETERS:
         raise InputError(
-            f"The random terms have {count:,} variances and correlations, and the limit is {MAX_PARAMETERS:,}. "
+            f"The random terms have {count:,} variances and correlations. The limit is {MAX_PARAMETERS:,}. "
             "Write || for effects that are uncorrelated."
         )
     return groupings, RandomMatrix(parts) if parts else None

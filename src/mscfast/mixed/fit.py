@@ -18,6 +18,8 @@ from mscfast.mixed.options import ModelOptions
 from mscfast.mixed.solution import TOLERANCE, Solution
 from mscfast.mixed.terms import RESIDUAL
 
+_NEGLIGIBLE = 1e-5  # a variance times its rows per level
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -89,10 +91,11 @@ class Fit:
     @cached_property
     def random_covariance(self) -> Floats:
         """The covariance of all random effects, with exact zeros on the boundary."""
+        if self.design.z is None:
+            return self.ratios
         covariance = self.unwhitening @ self.ratios @ self.unwhitening.T
-        # Along correlated effects, the search ends near a variance of zero and not on it.
-        reach = np.square(self.unwhitening) @ self.ratios.diagonal()
-        varies = covariance.diagonal() > 1e-8 * reach
+        # Among correlated effects, the search ends near a variance of zero and not on it.
+        varies = covariance.diagonal() > np.square(self.unwhitening) @ self.design.z.rarity * _NEGLIGIBLE
         return np.asarray(self.solution.unit * covariance * np.outer(varies, varies))
 
     @property

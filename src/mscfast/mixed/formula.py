@@ -1,6 +1,7 @@
-"""Reading lme4's formulas. The library formulaic splits the text and expands ``*``, ``/``, ``^`` and ``-``."""
+"""Reading lme4's formulas. formulaic splits the text and expands ``*``, ``/``, ``^`` and ``-``."""
 
 import itertools
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
@@ -11,7 +12,7 @@ from mscfast.mixed.variables import Variable, expression, plain
 Product: TypeAlias = tuple[Variable, ...]  # a main effect or an interaction; the intercept is the empty one
 
 _EXAMPLE = "rating ~ x * kind + (1 + x | rater) + (1 | image)"
-_MOST_TERMS = 5_000
+_MOST_TERMS = 20_000
 
 
 class RandomTerm(NamedTuple):
@@ -85,7 +86,7 @@ def parse(text: str) -> Formula:
 
 
 class _Reader:
-    """The words of a formula, with ``v0``, ``v1`` and so on for its variables, so that none reaches formulaic."""
+    """The words of a formula, with v0, v1 and so on for its variables, so that formulaic evaluates none."""
 
     def __init__(self, text: str) -> None:
         from formulaic.parser.algos.tokenize import tokenize
@@ -98,7 +99,9 @@ class _Reader:
                 variable = plain(token.token) if kind == "NAME" else expression(token.token)
                 self.words.append(f"v{numbered.setdefault(variable, len(numbered))}")
             elif kind == "OPERATOR":
-                self.words += ["%in%"] if token.token == "in" else re.findall(r"\|\||\*\*|\S", token.token)
+                if token.token.isalpha():  # formulaic's %in% adds a main effect, which R's does not
+                    raise InputError(f"A formula cannot hold %{token.token}%. Write a:b for a %in% b.")
+                self.words += re.findall(r"\|\||\*\*|\S", token.token)
             elif kind == "VALUE" and not token.token.isdecimal():
                 raise InputError(
                     f"The formula has {token.token}. Put a column's name in backticks: `like this`."
@@ -132,8 +135,13 @@ class _Reader:
         """Expand terms, and order them as R does: by degree, with variables as they first appear."""
         from formulaic import Formula as Expanded
 
-        if max(2 ** part.count("*") for part in _summands(words or ["1"])) > _MOST_TERMS:
-            raise InputError(f"The formula expands to more than {_MOST_TERMS:,} terms.")
+        names = [word for word in words if word not in ("+", "1")]
+        if all(name[0] == "v" for name in names) and all(
+            len(part) == 2 for part in _summands(words or ["1"])
+        ):
+            return ((), *((self.variables[int(name[1:])],) for name in dict.fromkeys(names)))  # a plain sum
+        if sum(map(_most_terms, _summands(words))) > _MOST_TERMS:
+            raise InputError(f"The formula multiplies out to more than {_MOST_TERMS:,} terms.")
         products = []
         for term in Expanded(" ".join(words)):
             names = [] if str(term) == "1" else [factor.expr for factor in term.factors]
@@ -171,3 +179,11 @@ def _summands(words: list[str]) -> list[list[str]]:
             summands.append([])
         summands[-1].append(word)
     return summands
+
+
+def _most_terms(words: list[str]) -> int:
+    """Estimate from above how many terms formulaic would form, before the time is spent on that."""
+    factors = [list(part) for _, part in itertools.groupby(words, "*".__eq__)]
+    count = math.prod(1 + sum(word[0] == "v" for word in part) for part in factors)
+    power = math.prod(max(int(word), 1) for word in words if word.isdecimal())
+    return int(count ** min(power, 30))

@@ -1,4 +1,4 @@
-"""Tests and intervals for linear combinations of the coefficients, with Satterthwaite's degrees of freedom."""
+"""Tests and intervals for combinations of the coefficients, with Satterthwaite's degrees of freedom."""
 
 from typing import Any, NamedTuple
 

@@ -28,7 +28,9 @@ def expected_information(equations: Equations, position: Position, fixed: Floats
         pairs = list(zip(z.pairs[0][own] - span.start, z.pairs[1][own] - span.start, strict=True))
         n_levels = int(z.n_levels[span.start])
         n_columns = n_levels * (span.stop - span.start)
-        cheap = n_columns < len(own) * equations.solves_per_inverse / 3 and n_columns * z.size <= _MOST_ENTRIES
+        cheap = (
+            n_columns < len(own) * equations.solves_per_inverse / 3 and n_columns * z.size <= _MOST_ENTRIES
+        )
         if n_levels <= _FEW_LEVELS or n_columns * z.size <= _FEW_ENTRIES or cheap:
             images = _images(equations, position, fixed, part, np.eye(n_levels))
             rows[:, own] = _products(equations, images, pairs)
@@ -62,7 +64,7 @@ def _products(equations: Equations, images: Floats, pairs: list[tuple[int, int]]
 def _estimates(
     equations: Equations, position: Position, fixed: Floats, part: int, pairs: list[tuple[int, int]]
 ) -> Floats:
-    """Return several estimates of a large grouping's rows. Its mean, which adds most noise, is a probe too."""
+    """Return estimates of a large grouping's rows. Its mean, which adds most noise, is a probe too."""
     z, span = equations.z, equations.z.spans[part]
     unscale, own_fixed = position.unscale[span, span], fixed[z.slices[part]]
     n_levels, width = int(z.n_levels[span.start]), len(unscale)

@@ -17,7 +17,7 @@ _COLUMN_NAME = re.compile(r"v(\d+)[^:\[]*(?:\[(r?)(\d+)\])?")  # one factor of f
 
 
 class _Contrasts(Contrasts):
-    """These contrasts, in columns r0, r1 and so on; or else an indicator of each level, named by its number."""
+    """These contrasts, in columns r0, r1 and so on; or an indicator of each level, under its number."""
 
     INTERFACE_EXPLICIT_OVERRIDES = False
 

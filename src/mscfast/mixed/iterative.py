@@ -124,7 +124,7 @@ class IterativeEquations(Equations):
             direction = residual + falls[-1] * direction
         else:
             raise InputError(
-                f"The groupings are linked too thinly for the iterative solver: give {spelled('exact', True)}."
+                f"The groupings are linked too thinly for an iterative fit: give {spelled('exact', True)}."
             )
         return solution, *(np.reshape(steps, (-1, sides.shape[1])) for steps in (lengths, falls))
 

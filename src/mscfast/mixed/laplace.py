@@ -58,7 +58,7 @@ class Rows:
         )
 
     def coupling(self, columns: Floats) -> Floats:
-        """Return how each row's score falls along the coefficient of each column, and each later threshold."""
+        """Return how each row's score falls along each column's coefficient, and each later threshold."""
         cuts = np.zeros((len(columns), self.n_later + 3))
         for offset, slopes in zip((1, 0), self.score_slopes, strict=True):
             cuts[np.arange(len(columns)), self.answers + offset] = -slopes
@@ -215,7 +215,7 @@ def maximise_ordinal(
         covariance = (
             parameter_covariance(objective, minimum) if tests else 2 * np.linalg.pinv(slopes.curvature)
         )
-        noise = noise_of(equations, position, covariance[: -len(free), : -len(free)])
+        noise = noise_of(equations, minimum, covariance)
         effects = predicted_effects(equations, position, spherical)
         random_part = equations.z.times(effects)
     count = len(covariance) - len(free)

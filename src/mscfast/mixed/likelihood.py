@@ -97,7 +97,7 @@ class _Profile:
         return Slopes(z.by_parameter(unscale @ traces @ unscale.T) - pull, pull, profiled, information)
 
     def exact_curvatures(self, point: _Point, slopes: Slopes) -> Floats:
-        """Return the deviance's second derivatives, in one matrix if it is exact, or else in several estimates."""
+        """Return the deviance's second derivatives, as one exact matrix or as several estimates."""
         fixed = point.solved_basis[:, : self.reml * len(point.root)]
         expected = expected_information(self.equations, point.position, fixed)
         return slopes.curvature + slopes.information - expected
@@ -153,12 +153,12 @@ def maximise(
     slopes = variance * profile.covariance_slopes(point) + np.multiply.outer(log_slopes, solution.covariance)
     return solution._replace(
         uncertainty=Uncertainty(covariance, log_slopes, slopes, profile.df),
-        noise=noise_of(equations, point.position, covariance),
+        noise=noise_of(equations, minimum, covariance),
     )
 
 
 def least_squares(basis: Floats, y: Floats, reml: bool) -> Solution:
-    """Fit the model that has no random term. Its tests are the exact ones, whichever likelihood is asked for."""
+    """Fit the model that has no random term. Its tests are the exact ones, with either likelihood."""
     coefficients, (n, p) = basis.T @ y, basis.shape
     squares, df = float(np.square(y - basis @ coefficients).sum()), n - reml * p
     return Solution(

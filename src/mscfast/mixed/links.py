@@ -1,4 +1,4 @@
-"""The links of a cumulative model: an answer is a latent value, with normal or logistic noise, cut at thresholds."""
+"""The links of a cumulative model: an answer is a latent value with noise, cut at thresholds."""
 
 from collections.abc import Callable
 from typing import NamedTuple

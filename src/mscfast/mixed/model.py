@@ -59,7 +59,7 @@ class MixedModel(Plotted, Worded):
 
     @cached_property
     def fixed(self) -> pd.DataFrame:
-        """Each fixed effect's ``estimate``, ``std_error``, ``df``, ``t``, ``p_value``, ``low`` and ``high``."""
+        """By effect: ``estimate``, ``std_error``, ``df``, ``t``, ``p_value``, ``low`` and ``high``."""
         fit = self._fit
         return t_tests(fit.solution, fit.weights[fit.shown], fit.design.labels[fit.shown], self.confidence)
 
@@ -101,7 +101,7 @@ class MixedModel(Plotted, Worded):
 
     @cached_property
     def random_effects(self) -> "dict[str, pd.Series[float]]":
-        """For each random effect, its predicted value (BLUP) at each level, in the order of first appearance."""
+        """Each random effect's predicted value (BLUP) at each level, in the order of first appearance."""
         return {
             name: pd.Series(values, grouping.term.levels, name=name)
             for part, grouping in enumerate(self._fit.design.groupings)
@@ -321,7 +321,7 @@ class MixedModel(Plotted, Worded):
     ) -> pd.DataFrame:
         """Return the difference between each two `marginal_means`, within each level of ``by``.
 
-        ``adjust`` is ``"tukey"``, ``"bonferroni"`` or ``"none"``. It applies to the p-values and the intervals,
+        ``adjust`` is ``"tukey"``, ``"bonferroni"`` or ``"none"``. It applies to p-values and intervals,
         within each level of ``by``. The other parameters, the columns and the errors are `marginal_means`'.
         """
         return means.pairwise(self._fit, of, by, at or {}, slope, adjust)

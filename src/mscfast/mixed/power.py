@@ -31,7 +31,7 @@ MAX_ROWS = 5_000_000
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PowerCurve(Plotted):
-    """How often a term was significant in simulated studies. It plots power against the first grouping's size.
+    """How often a term was significant in simulated studies. It plots that against the first size.
 
     Attributes
     ----------

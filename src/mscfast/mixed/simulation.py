@@ -13,7 +13,7 @@ REFIT_TOLERANCE = 1e-5  # on the deviance: the estimates are then within 0.003 s
 def draw_response(
     fit: Fit, generator: np.random.Generator, design: Design | None = None, fixed_part: Floats | None = None
 ) -> Floats:
-    """Draw a response, or the positions of answers, for the fit's rows or for others with the same effects."""
+    """Draw a response, or the positions of answers, for the fit's rows or for another design's."""
     z, own, solution = (design or fit.design).z, fit.design.z, fit.solution
     latent = fit.fixed_part if fixed_part is None else fixed_part
     if z is not None and own is not None:
@@ -29,7 +29,7 @@ def draw_response(
 
 
 def with_response(design: Design, y: Floats) -> Design | None:
-    """Return the design with a drawn response, less any answer that it lacks; None if all answers are alike."""
+    """Return the design with a drawn response, less any answer that it lacks; None if all are alike."""
     if design.answers is None:
         return design._replace(y=y)
     used, positions = np.unique(y.astype(np.intp), return_inverse=True)

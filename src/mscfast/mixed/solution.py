@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mscfast.common.checks import Floats
-from mscfast.mixed.descent import Position
+from mscfast.mixed.descent import Minimum, Point, Position
 from mscfast.mixed.equations import Equations
 from mscfast.mixed.iterative import IterativeEquations
 
@@ -26,7 +26,7 @@ class Noise(NamedTuple):
     """The error that random probes add to an iterative fit."""
 
     deviance: float  # a standard error
-    parameters: Floats  # a row for each probe; their outer products sum to a covariance
+    parameters: Floats  # rows whose outer products sum to a covariance
 
 
 class Solution(NamedTuple):
@@ -50,10 +50,12 @@ def predicted_effects(equations: Equations, position: Position, spherical: Float
     return equations.z.transformed(position.scale * ~position.at_zero(equations.z), spherical)
 
 
-def noise_of(equations: Equations, position: Position, covariance: Floats) -> Noise | None:
-    """Carry the probes' error in the slopes over to the parameters, whose covariance is given."""
+def noise_of(equations: Equations, minimum: Minimum[Point], covariance: Floats) -> Noise | None:
+    """Carry the probes' error in the slopes, and the slope that is left, over to the parameters of G."""
     if not isinstance(equations, IterativeEquations):
         return None
-    deviance, traces = equations.noise()
-    slopes = equations.z.by_parameter(position.unscale @ traces @ position.unscale.T)
-    return Noise(deviance, slopes @ covariance / 2)
+    (deviance, traces), unscale = equations.noise(), minimum.point.position.unscale
+    slopes = equations.z.by_parameter(unscale @ traces @ unscale.T)
+    count = slopes.shape[1]
+    errors = np.vstack([slopes @ covariance[:count, :count], minimum.slopes.slope @ covariance[:, :count]])
+    return Noise(deviance, errors / 2)

@@ -43,8 +43,8 @@ def _effect_blocks(study: ModelStudy) -> Iterator[Block]:
     yield FigureBlock("coefficients", caption, partial(figures.coefficient_figure, model))
     if study.effects:
         caption = (
-            f"The model's means with {level} intervals. Other numbers are at their means, and other factors are "
-            "averaged."
+            f"The model's means with {level} intervals. Other numbers are at their means, and other "
+            "factors are averaged."
         )
         yield FigureBlock("effects", caption, partial(figures.effect_figure, model, study.effects))
         yield tables.means(study.effects)

@@ -156,7 +156,7 @@ def _normal_quantiles(axes: Axes, values: Floats, **look: Any) -> None:
 
 
 def residual_figure(study: ModelStudy) -> Figure:
-    """Draw the residuals against the fitted values, and them and the random intercepts against normal ones."""
+    """Draw the residuals against the fitted values, and the normal quantile plots."""
     model, residuals = study.model, study.checks.residuals
     intercepts = {name: values for name, values in model.random_effects.items() if name in model.n_levels}
     intercepts = {name: values for name, values in intercepts.items() if values.std() > 0}

@@ -30,7 +30,7 @@ def notes(model: MixedModel) -> list[str]:
     ordinal = isinstance(model, OrdinalModel)
     lines = [f"The fit is singular: the variance of {name} is estimated as zero." for name in model.at_zero]
     lines += [
-        f"The fit is singular: one random effect of {name} follows from the others, as at a correlation of ±1."
+        f"The fit is singular: one effect of {name} follows from its others, as at a correlation of ±1."
         for name in model.dependent_effects
     ]
     for name, count in model.n_levels.items():
@@ -52,8 +52,8 @@ def notes(model: MixedModel) -> list[str]:
     if model.approximation is not None:
         worst = (model.approximation.variances / model.variances).max()
         lines.append(
-            "This large design was fitted iteratively. Beside an exact fit, the variances have a standard error of "
-            f"at most {significant(100 * worst, 1)}%, and the log-likelihood one of "
+            "This large design was fitted iteratively. Beside an exact fit, the variances have a "
+            f"standard error of at most {significant(100 * worst, 1)}%, and the log-likelihood one of "
             f"{significant(model.approximation.log_likelihood, 1)}."
         )
     if model.n_dropped:
@@ -70,14 +70,14 @@ def shares(model: MixedModel) -> str:
         )
     return (
         f"R²{scale}: marginal {model.r2_marginal:.3f}, conditional {model.r2_conditional:.3f}.\n"
-        f"The random terms together ({in_words(model.n_levels.index)}) hold {percent(model.icc_adjusted)} of the "
-        "variance that the fixed effects leave.\nThat share (icc_adjusted) is not the raters' agreement, which "
-        "studies.reliability gives."
+        f"The random terms together ({in_words(model.n_levels.index)}) hold {percent(model.icc_adjusted)} "
+        "of the variance that the fixed effects leave.\nThat share (icc_adjusted) is not the raters' "
+        "agreement, which studies.reliability gives."
     )
 
 
 def random_table(model: MixedModel) -> pd.DataFrame:
-    """Return each random effect's grouping, variance and SD, and its correlations with the effects above it."""
+    """Return each random effect's grouping, variance and SD, and its correlations with those above."""
     rows = []
     for grouping in model._fit.design.groupings:
         correlations, start = model.correlations.get(grouping.term.name), 0

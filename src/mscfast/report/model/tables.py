@@ -132,8 +132,8 @@ def terms(study: ModelStudy) -> TableBlock:
     caption = "Each term, given all others. VIF is the variance inflation factor, generalised for several df."
     if any(len(product) > 1 for product in model._fit.design.formula.fixed):
         caption += (
-            " A main effect is averaged over the factors that it interacts with, and is taken where the numbers "
-            "that it interacts with are 0: centre those."
+            " A main effect is averaged over the factors that it interacts with, and is taken where the "
+            "numbers that it interacts with are 0: centre those."
         )
     return TableBlock("terms", caption, table.reset_index(), pd.DataFrame(columns).reset_index(drop=True))
 

@@ -116,16 +116,17 @@ def check_findings(study: ModelStudy) -> Iterator[str]:
     model, checks = study.model, study.checks
     yield (
         f"The residuals have a skewness of {number(checks.skewness)} and an excess kurtosis of "
-        f"{number(checks.kurtosis)}, and {percent(checks.outlying, 1)} lie beyond 3 SD. Normal ones give 0, 0 "
-        "and 0.3%."
+        f"{number(checks.kurtosis)}, and {percent(checks.outlying, 1)} lie beyond 3 SD. Normal ones give "
+        "0, 0 and 0.3%."
     )
     if not math.isnan(checks.spread_ratio):
-        yield f"Over fifths of the fitted values, their largest SD is {number(checks.spread_ratio)} times the smallest."
+        ratio = number(checks.spread_ratio)
+        yield f"Over fifths of the fitted values, their largest SD is {ratio} times the smallest."
     if not isinstance(model, OrdinalModel) and checks.n_answers <= 11:
         yield (
-            f"The response has only {checks.n_answers} values, and {percent(checks.at_ends)} of the answers lie on "
-            "an end of the scale. A linear model takes the steps to be equal; a cumulative link model (the family "
-            "probit) does not."
+            f"The response has only {checks.n_answers} values, and {percent(checks.at_ends)} of the answers "
+            "lie on an end of the scale. A linear model takes the steps to be equal; a cumulative link model "
+            "(the family probit) does not."
         )
     inflated = study.terms.index[study.terms["vif"] ** (1 / study.terms["df"]) > _INFLATED]
     if len(inflated):
@@ -161,7 +162,8 @@ def _coding(model: MixedModel) -> Iterator[str]:
         if coding.levels is not None and coding.contrast == "sum":
             yield f"The factor {name} had sum contrasts."
         elif coding.levels is not None:
-            yield f"The factor {name} had treatment contrasts, with {level_text(coding.levels[0])} as the baseline."
+            baseline = level_text(coding.levels[0])
+            yield f"The factor {name} had treatment contrasts, with {baseline} as the baseline."
     if any(variable.name.startswith("scale(") for variable in design.formula.predictors):
         yield "Predictors marked (z) were standardised over all rows."
 
@@ -169,7 +171,8 @@ def _coding(model: MixedModel) -> Iterator[str]:
 def _inference(study: ModelStudy) -> Iterator[str]:
     model, mixed = study.model, len(study.model.n_levels) > 0
     if isinstance(model, OrdinalModel):
-        yield f"We maximised {'the Laplace approximation to ' * mixed}the likelihood, and give Wald tests and intervals."
+        yield f"We maximised {'the Laplace approximation to ' * mixed}the likelihood."
+        yield "Tests and intervals are Wald's."
     elif mixed:
         yield (
             f"We fitted it by {'restricted ' * model.reml}maximum likelihood. Tests and intervals use "
@@ -180,7 +183,7 @@ def _inference(study: ModelStudy) -> Iterator[str]:
     if len(study.terms):
         yield "Each term was tested given all others (type III), without correction for the number of terms."
     if len(study.pairs):
-        yield "Levels were compared on marginal means with equal weights, with Tukey's adjustment within each factor."
+        yield "Levels were compared on equally weighted marginal means, with Tukey's adjustment."
     if mixed:
         yield "Marginal and conditional R² follow Nakagawa et al. (2017)."
     if study.bootstrap is not None:
@@ -197,7 +200,8 @@ def methods(study: ModelStudy) -> list[str]:
     response = variable_label(model._fit.design.formula.response)
     fixed = in_words(term_label(model, term) for term in study.terms.index)
     sentences = [
-        f"We modelled {response} ({_rows(model)}) with a {title(model).lower()} in mscfast {version('mscfast')}.",
+        f"We modelled {response} ({_rows(model)}) with a {title(model).lower()}",
+        f"in mscfast {version('mscfast')}.",
         f"In the notation of Bates et al. (2015), it was {model.formula}.",
         f"The fixed effects were {fixed}." if fixed else "",
         f"The random effects were: {random}." if random else "",

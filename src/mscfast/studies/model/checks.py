@@ -108,18 +108,23 @@ def _missing_slopes(model: MixedModel) -> dict[str, list[str]]:
     design, missing = model._fit.design, {}
     values = {name: pd.factorize(column)[0] for name, column in design.columns.items()}
 
+    predictors = {name for part in design.formula.predictors for name in part.columns}
+
     def lacks(product: Product, codes: Indices, slopes: set[frozenset[object]]) -> bool:
         used = [name for part in product for name in part.columns]
         if not used or frozenset(product) in slopes or any(determines(codes, values[name]) for name in used):
             return False
         # An intercept for each level of a factor within each rater, (1 | rater:kind), does a slope's work.
         cells = pd.factorize(together(codes, *(values[name] for name in used)))[0]
-        if cells.max() + 1 == len(cells) and all(design.codings[part.name].levels is not None for part in product):
+        if cells.max() + 1 == len(cells) and all(
+            design.codings[part.name].levels is not None for part in product
+        ):
             return False  # with one row in each cell, such a slope is the residual
         return not any(np.array_equal(cells, grouping.term.codes) for grouping in design.groupings)
 
     for grouping in design.groupings:
-        if model.n_obs >= _LEAST_ROWS * len(grouping.term.levels):
+        is_slope = predictors & set(grouping.term.levels.names)
+        if not is_slope and model.n_obs >= _LEAST_ROWS * len(grouping.term.levels):
             slopes: set[frozenset[object]] = {
                 frozenset(effect) for block in grouping.blocks for effect in block
             }

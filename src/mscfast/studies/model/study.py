@@ -135,7 +135,13 @@ def model_ratings(
     _refuse_merged_raters(trials, parsed)
     model = fit_mixed(frame, formula, contrasts=contrasts, baselines=baselines, **vars(how))
     bootstrap = parametric_bootstrap(model, n_resamples, rng=rng, workers=workers) if n_resamples else None
-    settings = {"formula": formula, **vars(how), "reml": model.reml, "contrasts": contrasts, "baselines": dict(baselines or {})}
+    settings = {
+        "formula": formula,
+        **vars(how),
+        "reml": model.reml,
+        "contrasts": contrasts,
+        "baselines": dict(baselines or {}),
+    }
     settings |= {"n_resamples": n_resamples, "seed": rng if isinstance(rng, int) else None}
     return ModelStudy(
         model=model,
@@ -203,7 +209,7 @@ def _refuse_merged_raters(trials: Trials, formula: Formula) -> None:
         named = {trials.source.find(name) for name in term.columns}
         if columns[-1] in named and not named >= set(columns):
             raise InputError(
-                f"In {trials.name} a rater is {' and '.join(columns)} together, so {term.grouping} would join "
-                f"different people. Write {':'.join(map(quoted, columns))} in its place, or give "
+                f"In {trials.name} a rater is {' and '.join(columns)} together, so {term.grouping} would "
+                f"join different people. Write {':'.join(map(quoted, columns))} in its place, or give "
                 f"{spelled('rater', columns[-1])} if they are the same."
             )
