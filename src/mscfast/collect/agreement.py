@@ -5,6 +5,7 @@ import pandas as pd
 
 from mscfast import studies
 from mscfast.common.errors import InputError
+from mscfast.ratings import read_trials
 from mscfast.report.wording import with_interval
 
 LEAST_OVERLAP = 5
@@ -17,9 +18,9 @@ _MEASURES = {
 }
 
 
-def _sentence(trials: pd.DataFrame) -> str:
+def _sentence(trials: pd.DataFrame, scale: tuple[int, int]) -> str:
     try:
-        table = studies.reliability(trials, workers=1).table
+        table = studies.reliability(read_trials(trials, scale=scale), workers=1).table
     except InputError as error:
         return str(error)
     found = table.reindex(list(_MEASURES)).dropna(subset="estimate")[["estimate", "low", "high"]]
@@ -35,6 +36,6 @@ def agreement_so_far(table: pd.DataFrame) -> list[str]:
     questions = table.attrs["scales"]
     trials = table.filter(["rater", "image", "order", "scene", "category"])
     return [
-        f"{name}: " * (len(questions) > 1) + _sentence(trials.assign(rating=table[name]))
-        for name in questions
+        f"{name}: " * (len(questions) > 1) + _sentence(trials.assign(rating=table[name]), scale)
+        for name, scale in questions.items()
     ]
