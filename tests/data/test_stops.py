@@ -184,3 +184,26 @@ def test_text_that_repeats_is_a_grouping():
     table = TRIALS.set_axis(["who", "what", "rating"], axis=1).assign(what=TRIALS["image"].str[:5])
     assert groupings(read_trials(table, need_image=False)) == {"who": "grouping", "what": "grouping"}
     assert groupings(read_trials(TRIALS.assign(style=table["what"]))) == {}
+
+
+def test_a_raters_several_files_may_be_several_questions(tmp_path):
+    for name, table in {"beauty": TRIALS, "fear": OTHER}.items():
+        saved(table, tmp_path / f"{name}.csv")
+    with pytest.raises(InputError, match=r"beauty\.csv, fear\.csv.*pool='files'"):
+        read_trials(tmp_path)
+    assert len(read_trials(tmp_path, pool="files")) == 400
+
+
+def test_a_header_alone_does_not_make_a_picture():
+    table = STOPS["pictures without a header of theirs"].assign(file=TRIALS["rater"] + ".csv")
+    with pytest.raises(InputError, match="image='work'"):
+        read_trials(table)
+
+
+def test_a_logo_on_a_page_of_instructions_is_no_rated_picture():
+    pages = pd.DataFrame(
+        {"rater": TRIALS["rater"].unique(), "image": "<h1>Hello</h1><img src=logo.png>", "rating": 0}
+    )
+    rated = TRIALS.assign(image="<img src='" + TRIALS["image"] + "'>", rating=TRIALS["rating"] - 1)
+    scores = score_votes(pd.concat([pages, rated]).assign(trial_type="html-button-response"))
+    np.testing.assert_allclose(scores.table.sort_values("image")["mu"], MEANS - 1)

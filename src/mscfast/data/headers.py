@@ -45,7 +45,7 @@ _AMONG_WORDS = {
     ),
     "counter": r"this (n|trial n|rep n|index|row)|^(row|index|level 0|spreadsheet row|screen number)$|ran$",
     "answer word": _ANSWER.replace("buttonpressed", "button pressed"),
-    "mean word": "mean|avg|average|mos|^m",
+    "mean word": "mean|avg|average|mos|^m|m$",
     "personal": "age|gender|sex|handedness|education",
     "id word": f"{_ID}$",
 }
@@ -53,6 +53,7 @@ _PATTERNS = {role: re.compile(pattern) for role, pattern in _WHOLE.items()}
 _WORD_PATTERNS = {role: re.compile(rf"\b({pattern})\b") for role, pattern in _AMONG_WORDS.items()}
 
 PERSON_STEM = re.compile(f"{_PERSON}{_ID}?")
+PERSON_LABEL = re.compile(rf"({_PERSON}|[psr])[ _-]?\d+|R_\w+", re.I)
 PICTURE_STEM = re.compile(f"({_PICTURE}|item){_ID}?")
 COUNT_STEM = re.compile("(num|n)?(votes?|counts?)|c|n|num|freq|frequency|stars?|bin|share|percent|pct|prop")
 

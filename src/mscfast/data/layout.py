@@ -18,6 +18,7 @@ KINDS = {
     "scores": "ready scores",
 }
 TRIAL_KINDS = ("long", "rater-rows", "image-rows")
+FILES = "files"
 NOT_FOR_TRIALS = ("counts", "total", "score")
 
 FIT_COLUMNS = (
@@ -71,6 +72,7 @@ class Layout(Options):
         Conditions that a row must meet, such as ``"question=beauty"`` or ``"rt>200"``.
     pool : str or list of str
         Columns whose different values do not mean different questions, so that all their rows count.
+        ``"files"`` says that of a rater's several files.
     picture_before : bool
         A log has each picture in one row, and its rating in a row after it.
     missing, not_missing : number, str or list

@@ -13,10 +13,11 @@ from mscfast.common.options import spelled
 from mscfast.data import repeats, roles, screens
 from mscfast.data.answers import read_answers
 from mscfast.data.conditions import rows_meeting
-from mscfast.data.headers import named_like
-from mscfast.data.keys import combined, nobody, together
+from mscfast.data.headers import named_like, suggested
+from mscfast.data.keys import combined, distinct, nobody, together
 from mscfast.data.labels import read_labels
-from mscfast.data.layout import Layout
+from mscfast.data.layout import FILES, Layout
+from mscfast.data.names import picture_in
 from mscfast.data.order import Order, find_order
 from mscfast.data.pictures import picture_names
 from mscfast.data.raters import find_rater, rater_names
@@ -25,6 +26,7 @@ from mscfast.data.trials import Trials
 from mscfast.tables.table import Levels, Table, header_key
 
 _Columns = tuple[str, ...]
+_MOST_SHOWINGS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +41,10 @@ class Needs:
     image: bool = True
     uses: Sequence[str] = ()
     drops_training: bool = False
+
+
+def _pooled(table: Table, layout: Layout) -> set[str]:
+    return {name if name == FILES else table.column(name) for name in layout.pool}
 
 
 def _picture_columns(table: Table, layout: Layout, needs: Needs) -> tuple[str, ...]:
@@ -116,6 +122,8 @@ def _explain_repeats(trials: Trials, settled: set[str], pooled: set[str]) -> Tri
     elif samples := [column for column in named_like(telling, "sample") if column not in pooled]:
         return _explain_repeats(_split_by_sample(trials, samples[0]), settled, {*pooled, samples[0]})
     if not telling:
+        if found.rater and FILES not in pooled:
+            repeats.refuse_repeated_files(table, trials.raters, image)
         return trials
     pair = together(trials.raters.codes, image)
     block = repeats.showing_column(table, telling, pair, image, trials.ratings, settled | pooled)
@@ -128,6 +136,18 @@ def _with_names(table: Table, columns: _Columns, names: Levels, role: str) -> tu
         return table, columns
     column = columns[0] if columns else role if role not in table.columns else "file"
     return table.with_columns({column: names.as_cells()}), (column,)
+
+
+def _refuse_too_few_pictures(
+    table: Table, image: str, rater: _Columns, images: Levels, raters: Levels
+) -> None:
+    """Stop if a column that is only named like a picture's is the same through many of a rater's trials."""
+    if not picture_in(images.texts[0]) and _MOST_SHOWINGS * distinct(raters.codes, images.codes) < len(table):
+        candidates = [column for column in roles.likely_pictures(table, rater) if column != image][:1]
+        likelier = [
+            one for one in candidates if not suggested(one) & {"trial", "block", "counter", "question"}
+        ]
+        raise roles.undecided(table, "names the pictures", "image", [*likelier, image])
 
 
 class _Rows(NamedTuple):
@@ -165,7 +185,8 @@ def _trial_rows(whole: Table, chosen: NDArray[np.bool_], layout: Layout, needs: 
             f"In {table.name} the rater, the picture and the rating each need a column of their own."
         )
     if image:
-        kept = screens.rating_screens(table, images, rating, [*map(table.column, layout.pool)])
+        kept = screens.rating_screens(table, images, rating, _pooled(table, layout))
+        kept &= ~screens.illustrations(table.levels(image[0]), images, table.levels(rating))
         screens.refuse_lost_answers(table, image[0], images, rating, kept)
     table, raters = table.take(kept), everyone.take(chosen).take(kept)
     if rater and (row := first_true(~raters.rows_where(bool))) is not None:
@@ -174,6 +195,8 @@ def _trial_rows(whole: Table, chosen: NDArray[np.bool_], layout: Layout, needs: 
             f"with {spelled('where', f'{rater[-1]}!=')}."
         )
     images = images.take(kept)
+    if image and rater and not layout.image:
+        _refuse_too_few_pictures(table, image[0], rater, images, raters)
     table, image = _with_names(table, image, images, "image")
     table, rater = _with_names(table, rater, raters, "rater")
     order = find_order(table, raters.codes, layout.order, {*rater, *image, rating})
@@ -207,7 +230,7 @@ def read_long(
     rows = _trial_rows(whole, chosen, layout, needs)
     table, found, images = rows.table, rows.roles, rows.images
     notes = gathered.notes + _left_out(gathered, layout, int(meeting.sum()), int(chosen.sum()), rows)
-    pooled = {*map(table.column, layout.pool)}
+    pooled = _pooled(table, layout)
     settled = pooled | {*filter(None, map(table.find, [*needs.uses, *layout.order]))}
     is_unknown = bool(found.image) and not gathered.scales  # a collected study needs no checking
     if is_unknown and len(found.image) == 1 and found.image[0] not in pooled and layout.kind == "long":

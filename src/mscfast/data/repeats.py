@@ -8,8 +8,10 @@ import pandas as pd
 
 from mscfast.common.checks import Floats, Indices
 from mscfast.common.errors import InputError, listing
+from mscfast.common.options import spelled
 from mscfast.data.headers import named_like, suggested
 from mscfast.data.keys import determines, distinct, together
+from mscfast.data.layout import FILES
 from mscfast.data.screens import where_advice
 from mscfast.tables.table import Levels, Table
 
@@ -38,6 +40,22 @@ def refuse_several_questions(table: Table, image: Indices, settled: Collection[s
             and not determines(image, codes)
         ):
             raise _different_questions(table, column)
+
+
+def refuse_repeated_files(table: Table, raters: Levels, image: Indices) -> None:
+    """Stop if a rater has the same pictures in several files, and no column says how these differ."""
+    files = table.parts
+    if len(files.texts) > 1 and distinct(raters.codes, image, files.codes) > 1.05 * distinct(
+        raters.codes, image
+    ):
+        pair = together(raters.codes, image)
+        twice = pd.Series(files.codes).groupby(pair).transform("nunique").to_numpy() > 1
+        own = pair == pair[twice.argmax()]
+        raise InputError(
+            f"The rater {raters.text[own][0]!r} has the same pictures in {listing(files.take(own).texts)}. "
+            f"If these are sessions with one question, give {spelled('pool', FILES)}; else name the files of "
+            "one question."
+        )
 
 
 def _first_two(owner: Indices, levels: Indices, values: Floats) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from mscfast.common.checks import Indices
 from mscfast.common.errors import InputError, listing
 from mscfast.common.options import spelled
 from mscfast.data.answers import number_in
-from mscfast.data.headers import named_like, suggested
+from mscfast.data.headers import PERSON_LABEL, named_like, suggested
 from mscfast.data.join import join_names
 from mscfast.data.keys import determines, distinct, id_text
 from mscfast.data.names import picture_in
@@ -139,6 +139,12 @@ def picture_column(table: Table, given: str | None = None, pictures: Collection[
     )
 
 
+def names_people(table: Table, column: str) -> bool:
+    """Say whether a column's values look like ``p01`` or ``sub-3``, which only ranks the readings."""
+    examples = table.examples(column, 10)
+    return bool(examples) and all(map(PERSON_LABEL.fullmatch, examples))
+
+
 def likely_pictures(table: Table, rater: Sequence[str]) -> list[str]:
     """Return the columns that might name the pictures, with first the one that a rater repeats least."""
     raters = [table.levels(column).codes for column in rater]
@@ -150,9 +156,12 @@ def likely_pictures(table: Table, rater: Sequence[str]) -> list[str]:
     ]
     sizes = {column: len(table.levels(column).texts) for column in free}
     repeated = [column for column in free if 1 < sizes[column] < len(table)] or free
-    return sorted(
-        repeated, key=lambda one: (-distinct(*raters, table.levels(one).codes), table.is_numeric(one))
-    )
+
+    def doubt(column: str) -> tuple[bool, int, bool]:
+        anyones = names_people(table, column) or "id" in suggested(column)
+        return anyones and not rater, -distinct(*raters, table.levels(column).codes), table.is_numeric(column)
+
+    return sorted(repeated, key=doubt)
 
 
 def headed_rater(table: Table, image: Indices | None, taken: Collection[str] = ()) -> str | None:
@@ -162,7 +171,11 @@ def headed_rater(table: Table, image: Indices | None, taken: Collection[str] = (
     ]
     codes = {column: table.levels(column).codes for column in columns}
     if image is not None and distinct(image) < len(image):  # a painting, too, has a "subject"
-        columns = [one for one in columns if distinct(codes[one]) == 1 or not determines(image, codes[one])]
+        columns = [
+            one
+            for one in columns
+            if distinct(codes[one]) in (1, distinct(image)) or not determines(image, codes[one])
+        ]
     if not columns:
         return None
     finest = max(columns, key=lambda one: (table.levels(one).rows_where(bool).all(), distinct(codes[one])))

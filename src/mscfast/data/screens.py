@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from mscfast.common.checks import first_true
@@ -17,6 +18,7 @@ from mscfast.data.roles import holds_pictures
 from mscfast.tables.cells import is_missing
 from mscfast.tables.table import Levels, Table
 
+_SOURCE = re.compile(r"""src\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""", re.I)
 _PLUGIN = re.compile(r"-response$|^survey")
 _COUNTS_FROM_ZERO = re.compile(r"button-response$|^survey-likert$")
 _NOT_THE_STUDY = re.compile(
@@ -69,6 +71,16 @@ def where_advice(condition: str, column: str) -> str:
 def _any_by_level(kinds: Levels, rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Return for each row whether any row of its kind is among ``rows``."""
     return (np.bincount(kinds.codes, rows, len(kinds.texts)) > 0)[kinds.codes]
+
+
+def illustrations(cells: Levels, pictures: Levels, answers: Levels) -> NDArray[np.bool_]:
+    """Return the rows of pages that hold a picture, in a layout of their own, and only a button to go on."""
+    if not any("<" in text for text in cells.texts):
+        return np.zeros(len(cells.codes), bool)
+    pages = cells.map(lambda text: _SOURCE.sub("", text))
+    on_page = pd.Series(pictures.codes).groupby(pages.codes).transform("nunique").to_numpy()
+    goes_on = answers.rows_where(lambda text: text in ("0", "", "null", "NA"))
+    return (on_page == 1) & (on_page.max() > 2) & ~_any_by_level(pictures, ~goes_on)
 
 
 def rating_screens(

@@ -15,7 +15,7 @@ from mscfast.data.answers import is_rated
 from mscfast.data.headers import COUNT_STEM, PERSON_STEM, PICTURE_STEM, named_like, suggested
 from mscfast.data.layout import Layout
 from mscfast.data.matrix import picture_headings
-from mscfast.data.roles import NO_ANSWERS, AmbiguousError, find_picture, row_label, undecided
+from mscfast.data.roles import NO_ANSWERS, AmbiguousError, find_picture, names_people, row_label, undecided
 from mscfast.data.screens import is_log
 from mscfast.tables.table import Table, header_key
 
@@ -85,8 +85,8 @@ def _add_up(values: Floats, totals: Floats | None) -> bool:
     filled = sums[sums > 0]
     if not filled.size or np.nanmin(values) < 0 or np.nanmin(values) == np.nanmax(values):
         return False
-    if totals is not None and np.mean(sums == totals) > 0.5 and np.nanmin(values) == 0:
-        return True  # with a zero somewhere: the ratings of a matrix can have a column of sums too
+    if totals is not None and np.mean(sums == totals) > 0.5:
+        return True
     whole = 1 if np.median(filled) < 10 else 100
     if (values % 1 > 0).any() and np.mean(np.abs(filled / whole - 1) < 0.03) > 0.75:
         return True
@@ -99,11 +99,12 @@ def _are_counts(table: Table, columns: list[str], run: Run | None, total: str | 
     if (run and PERSON_STEM.fullmatch(run.stem)) or not all(map(table.is_numeric, columns)):
         return False
     values = np.column_stack([table.numbers(column) for column in columns])
-    if _add_up(values, table.numbers(total) if total else None):
-        return True
     low, high = np.nanmin(values), np.nanmax(values)
+    sums_ratings = header_key(total or "") == "total" and low > 0  # a matrix can have a column of sums too
+    if _add_up(values, table.numbers(total) if total and not sums_ratings else None):
+        return True
     if said:  # unless every cell could be a rating, as in a column for each of the coders c1 to c5
-        return not (low >= 1 and high <= 10 and values.size > 20)
+        return not (high <= 10 and values.size > 20 and (low >= 1 or len(columns) > _MOST_CATEGORIES))
     medians = np.nanmedian(values, axis=0)
     uneven = medians.max() > 3 * medians.min()  # raters differ less than the categories of a histogram
     whole = low >= 0 and not (values % 1 > 0).any()
@@ -148,7 +149,8 @@ def _unclear(table: Table, columns: list[str], run: Run | None, labelled: bool) 
     ]
     if not labelled:
         by_rater = f"a picture's ratings, with a row for each rater: {spelled('kind', 'rater-rows')}"
-        readings.insert(0 if named_like(table.columns, "personal") else 1, by_rater)
+        of_people = named_like(table.columns, "personal") or names_people(table, table.columns[0])
+        readings.insert(0 if of_people else 1, by_rater)
     return InputError(
         f"Cannot tell what {table.name} holds from {columns[0]!r} to {columns[-1]!r}. Each column may be "
         f"{'; or '.join(readings)}.{score * worded}"
