@@ -119,7 +119,7 @@ def test_fit(timed, scores, job, side, shape, trees, setting):
         return
     if side != "ranger":  # which starts a process each time
         PEERS[side](X[:50], y[:50], X_test[:2], 1, 1, 2, 1)  # imports and first calls are not timed
-    _, predicted = timed(
+    timed(
         job,
         side,
         lambda: PEERS[side](X, y, X_test, trees, *setting),
@@ -129,10 +129,13 @@ def test_fit(timed, scores, job, side, shape, trees, setting):
         seconds=lambda result: result[0],
         note=lambda result: accuracy(result[1]),
     )
-    # A peer may lead by the luck of its seed. One whose rules for a node's size differ gets a little more.
-    ours = our_scores(shape, trees, setting)
-    allowed = 3 * ours.std(ddof=1) + (0.001 if side == "scikit-learn" else 0.01)
-    assert r2_score(y_test, predicted) <= ours.mean() + allowed
+    # A peer may lead by the luck of its seed. Only scikit-learn reads each setting as we do, so the others
+    # are compared over all of a job's settings, and get a little more.
+    compared = [setting] if side == "scikit-learn" else (FITS | ODD_FITS)[job][2]
+    if scores[job, side].keys() >= set(compared):
+        ours = np.mean([our_scores(shape, trees, one) for one in compared], axis=0)
+        allowed = 3 * ours.std(ddof=1) + (0.001 if side == "scikit-learn" else 0.01)
+        assert np.mean([scores[job, side][one] for one in compared]) <= ours.mean() + allowed
 
 
 @pytest.mark.parametrize(("side", "target"), [("mscfast", None), ("scikit-learn", 2)])

@@ -56,7 +56,7 @@ def search(fit, estimate=None):
 def refit_and_shuffle(fit, settings):
     rng = np.random.default_rng(0)
     for _ in range(SHUFFLES):
-        fit(settings, rng.permutation(Y[TRAIN]), TRAIN).predict(TABLE.values[TEST])
+        fit(settings, np.r_[rng.permutation(Y[TRAIN]), Y[TEST]], TRAIN).predict(TABLE.values[TEST])
     return fit(settings, Y, TRAIN)
 
 
