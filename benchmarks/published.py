@@ -138,7 +138,8 @@ def msc_rows(data, result, weighted):
             "balanced sampling: differ, reverse",
             "84%, 20%",
             shares(result),
-            f"{other_properties}. Without `--per-bin`: {shares(weighted)}",
+            f"{other_properties}, of which one lies within 0.002 of the spread's end. Without `--per-bin`: "
+            f"{shares(weighted)}",
         ),
         ("overlap", "0.78 ± 0.11", spread("overlap", 2), ""),
         (

@@ -28,6 +28,22 @@ def simulated_trials(rng, raters, each, noise):
     return pd.DataFrame({"rater": rater, "image": image.ravel(), "rating": rating.ravel()}), kind
 
 
+def with_repeats(rng, raters, each, repeated):
+    """The same, but that raters see some images again, and 10% of them have a taste that is all their own."""
+    images = max(raters * each // 100, each)
+    kind = rng.choice(["honest", "random", "private"], raters, p=[0.8, 0.1, 0.1])
+    image = np.array([rng.choice(images, each, replace=False) for _ in range(raters)])
+    appeal = np.where(
+        kind[:, None] == "private", rng.normal(3, 0.9, image.shape), rng.normal(3, 0.9, images)[image]
+    )
+    liking = appeal + rng.normal(0, 0.4, (raters, 1)) + rng.normal(0, 0.6, image.shape)
+    shown = np.r_[:each, :repeated]
+    rating = np.rint(rng.normal(liking[:, shown], 0.5)).clip(1, 5)
+    rating = np.where(kind[:, None] == "random", rng.integers(1, 6, rating.shape), rating)
+    rater = np.repeat(np.arange(raters), len(shown))
+    return pd.DataFrame({"rater": rater, "image": image[:, shown].ravel(), "rating": rating.ravel()}), kind
+
+
 def removed_shares(trials, kind):
     screen = screen_raters(trials["rater"], trials["image"], trials["rating"])
     removed = screen["verdict"].isin(["constant", "random"])
@@ -44,3 +60,9 @@ if __name__ == "__main__":
             )
             rates = " | ".join(f"{shares[kind]:.1%}" for kind in ("honest", "random", "constant"))
             print(f"| {agreement:.2f} | {each} | {rates} |")
+    print("\n| repeats among 30 pictures | honest removed | random removed | private removed |")
+    print("|---|---|---|---|")
+    for repeated in (0, 10, 30):
+        shares, _ = removed_shares(*with_repeats(np.random.default_rng(0), 10_000, 30, repeated))
+        rates = " | ".join(f"{shares[kind]:.1%}" for kind in ("honest", "random", "private"))
+        print(f"| {repeated} | {rates} |")

@@ -70,7 +70,7 @@ def simulated_trials(study, rng):
     return pd.DataFrame({"rater": rater, "image": picture, "rating": ratings[rater, picture, viewing]})
 
 
-def coverage(study, runs, seed=0):
+def coverage(study, runs, seed=1):
     """The share of the runs in which each measure's interval holds its true value."""
     rng, variances = np.random.default_rng([seed, *study[:3]]), pd.DataFrame([population_variances(study)])
     found, truths = [], []

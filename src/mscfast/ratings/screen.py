@@ -12,6 +12,7 @@ LEAST_TO_JUDGE = 10
 
 _LEAST_REPEATS = 5
 _ABOVE_CHANCE = 2.326  # one-sided 1%
+_SELF_CONSISTENT = 1.645  # one-sided 5%: repeats are few, and to remove an honest rater is the worse error
 _BELOW_TYPICAL = 1.960  # one-sided 2.5%
 
 
@@ -20,10 +21,10 @@ def screen_raters(rater: ArrayLike, image: ArrayLike, rating: ArrayLike) -> pd.D
 
     A rater's *agreement* is the correlation of their ratings with the mean that the others gave the same
     images. Where they rated at least 5 images again, they also have a *test–retest* correlation. On Fisher's
-    z, a rater is *random* if neither differs significantly from zero (1% a side), and on average they are
-    significantly below the median rater's (one-sided 2.5%). Someone who consistently disagrees with the
-    others, or who agrees with themselves, is therefore kept. Raters with fewer than 10 images to go by are
-    not judged.
+    z, a rater is *random* if their agreement does not differ from zero (1% a side), their test–retest r is
+    not above zero (one-sided 5%), and on average the two lie below the median rater's (one-sided 2.5%).
+    Someone who consistently disagrees with the others, or who agrees with themselves, is therefore kept.
+    Raters with fewer than 10 images to go by are not judged.
 
     Parameters
     ----------
@@ -71,7 +72,7 @@ def _judge(cells: Cells) -> pd.DataFrame:
     from_others = _evidence(agreement.r, agreement.n, LEAST_TO_JUDGE)
     from_repeats = _evidence(retest, repeated, _LEAST_REPEATS)
     judged = ~np.isnan(from_others[0]) | (~np.isnan(retest) & (repeated >= LEAST_TO_JUDGE))
-    systematic = (np.abs(from_others[0]) > _ABOVE_CHANCE) | (from_repeats[0] > _ABOVE_CHANCE)
+    systematic = (np.abs(from_others[0]) > _ABOVE_CHANCE) | (from_repeats[0] > _SELF_CONSISTENT)
     shortfalls = np.array([from_others[1], from_repeats[1]])
     # Their mean, not Stouffer's sum: an honest but noisy rater falls short on both for the same reason.
     shortfall = np.nansum(shortfalls, axis=0) / np.maximum((~np.isnan(shortfalls)).sum(axis=0), 1)

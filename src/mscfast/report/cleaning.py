@@ -66,9 +66,9 @@ def cleaning_methods(trials: Trials) -> Iterator[str]:
     yield f"We removed, in this order: {'; '.join(parts)}." if parts else "No rater or answer was excluded."
     if protocol.screen:
         yield (
-            "A rater counted as random if their correlation with the mean of the others, and their "
-            "test–retest correlation where they had one, did not differ from zero (1% a side) and lay below "
-            "the median rater's (one-sided 2.5%)."
+            "A rater counted as random if their correlation with the mean of the others did not differ from "
+            "zero (1% a side), their test–retest correlation, where they had one, was not above zero "
+            "(one-sided 5%), and these lay below the median rater's (one-sided 2.5%)."
         )
     if unanswered := removed["ratings"][removed["step"] == "unanswered"].sum():
         yield f"{counted(unanswered, 'trial')} had no answer."

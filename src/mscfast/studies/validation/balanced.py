@@ -57,7 +57,8 @@ def assess_balanced_sampling(plain: Correlations | None, run: Run) -> BalancedSa
     qips, rows = require_properties(main), main.measured
     assert plain  # they need only what has just been required
     score = main.source.table["score"].iloc[rows]
-    usable = stats.usable_range(score, scope.min_count, bins=scope.bins, scale=scope.scale).iloc[0]
+    scale = None if per_bin and np.ptp(score) else scope.scale  # the paper bins the scores' own range
+    usable = stats.usable_range(score, scope.min_count, bins=scope.bins, scale=scale).iloc[0]
     if usable["bins"] < 2:
         raise UnsupportedError("thin_bins", least=scope.min_count)
     result = stats.balanced_spearman(
@@ -66,7 +67,7 @@ def assess_balanced_sampling(plain: Correlations | None, run: Run) -> BalancedSa
         bins=scope.bins,
         per_bin=per_bin,
         min_count=scope.min_count,
-        scale=scope.scale,
+        scale=scale,
         groups=None if per_bin else main.groups(rows),
         bonferroni=not per_bin,
         rng=main.source.seed,
