@@ -9,6 +9,8 @@ from mscfast.cli import shell
 from mscfast.cli.figure_options import figure_options
 from mscfast.report.options import FigureOptions
 
+_KIND = "demo"
+
 
 def _picture_study(folder: Path, figures: FigureOptions, seed: int, workers: int | None) -> Path:
     from mscfast import qip
@@ -22,8 +24,8 @@ def _picture_study(folder: Path, figures: FigureOptions, seed: int, workers: int
     with shell.progress_bar("Measuring") as progress:
         qips = qip.measure_many(folder / "pictures", families, workers=workers, progress=progress)
     votes_file, qips_file = folder / "simulated-votes.csv", folder / "simulated-qips.csv"
-    write_table(simulated_set.simulate_votes(manifest, qips, seed=seed), votes_file)
-    write_table(qips, qips_file)
+    write_table(simulated_set.simulate_votes(manifest, qips, seed=seed), votes_file, kind=_KIND)
+    write_table(qips, qips_file, kind=_KIND)
 
     result = validate_dataset(votes_file, qips_file, name="Demo", simulated=True, rng=seed, workers=workers)
     click.echo("\n".join([*result.findings, simulated_set.RULE, ""]))
@@ -41,7 +43,7 @@ def _attribute_study(folder: Path, figures: FigureOptions, seed: int, workers: i
     from mscfast.tables import write_table
 
     table = simulate_ratings(rng=seed)
-    write_table(table, folder / "simulated-ratings.csv")
+    write_table(table, folder / "simulated-ratings.csv", kind=_KIND)
     with shell.progress_bar("Outer splits") as progress:
         study = explain_ratings(
             table,
@@ -54,7 +56,7 @@ def _attribute_study(folder: Path, figures: FigureOptions, seed: int, workers: i
             progress=progress,
         )
     click.echo("\n".join([study.notice, *study.findings, ""]))
-    return write_attribute_report(study, folder)
+    return write_attribute_report(study, folder, figures=figures)
 
 
 @click.command("demo")
@@ -79,7 +81,7 @@ def command(output: Path, figures: FigureOptions, seed: int, workers: int | None
     from mscfast.report.folder import check_report_folder
 
     attributes = output / "attributes"
-    check_report_folder(output, "validation")
+    check_report_folder(output, "validation", names=["scores.csv"])
     check_report_folder(attributes, "attributes")
     pages = (
         _picture_study(output, figures, seed, workers),

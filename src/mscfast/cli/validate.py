@@ -8,6 +8,7 @@ import click
 from mscfast.cli import shell
 from mscfast.cli.figure_options import figure_options
 from mscfast.cli.options import options_of
+from mscfast.cli.resuming import checkpoint_option
 from mscfast.cli.vote_options import score_options, take_reading
 from mscfast.report.options import FigureOptions
 from mscfast.studies.validation.options import ValidationOptions
@@ -61,6 +62,7 @@ def _with_qips(votes: _Named, qips: _Named) -> list[tuple[str | None, Path, Path
 @options_of(ValidationOptions)
 @score_options
 @figure_options
+@checkpoint_option
 @shell.seed_option
 @shell.workers_option
 def command(
@@ -70,6 +72,7 @@ def command(
     compare: _Named,
     compare_qips: _Named,
     figures: FigureOptions,
+    checkpoint: Path | None,
     seed: int,
     **options: Any,
 ) -> None:
@@ -100,7 +103,7 @@ def command(
     names = ["scores.csv", "qips.csv"] if options["images"] else ["scores.csv"]
     check_report_folder(output, "validation", inputs=inputs, names=names)
     with shell.progress_bar("Validating") as progress:
-        checkpoint = output / "qips.csv.checkpoint"
+        checkpoint = checkpoint or output / "qips.csv.checkpoint"
         result = validate_dataset(
             sources,
             compare=comparisons,

@@ -86,7 +86,7 @@ def _refuse(folder: Path, names: Sequence[str]) -> None:
 
 
 def check_report_folder(
-    folder: StrPath, kind: str = "attributes", *, inputs: Sequence[StrPath] = (), names: Iterable[str] = ()
+    folder: StrPath, kind: str, *, inputs: Sequence[StrPath] = (), names: Iterable[str] = ()
 ) -> None:
     """Refuse, before any work, a folder in which a report of this kind could not be written.
 

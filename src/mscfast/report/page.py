@@ -95,14 +95,13 @@ class Report:
         The contents of further files, by name.
     """
 
-    kind: str = "attributes"
+    kind: str
     title: str
     findings: Sequence[str]
     sections: Sequence[Section]
     methods: Sequence[str]
     settings: Mapping[str, object]
     results: Mapping[str, object]
-    citations: Sequence[str] = ()
     dropped: Sequence[str] = ()
     inputs: Mapping[str, str] = field(default_factory=dict)
     simulated: bool = False
@@ -171,7 +170,7 @@ def _html(
     }
     return environment.get_template("page.html").render(
         report=report,
-        references=[*cited(_texts(report)), *report.citations],
+        references=cited(_texts(report)),
         figure_format=figure_format,
         figures={name: b64encode(svg).decode() for name, svg in figures.items()},
         settings=json.loads(json_text(report.settings)),
@@ -242,6 +241,3 @@ def write_report(
     }
     write_folder(Path(folder), report.kind, page.encode(), results, {**files, **report.files}, inputs)
     return Path(folder, PAGE)
-
-
-from mscfast.report.folder import check_report_folder as check_report_folder  # noqa: E402
