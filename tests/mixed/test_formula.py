@@ -23,6 +23,7 @@ def outline(text):
         ("y ~ b:a + a + b", "1 a b b:a"),
         ("y ~ (a + b + c)^2 - a:c", "1 a b c a:b b:c"),
         ("y ~ a / b + (c + d) / e", "1 a c d a:b c:d:e"),
+        ("y ~ a + ((1 | g) + (0 + a | g))", "1 a 1|g a|g"),
         ("y ~ -1 + a + (1 | g)", "a 1|g"),
         ("y ~ (1 | g) + a - 1", "a 1|g"),
         ("y~(-1+a|g)+(a*b||h)", "1 a|g 1|h a|h b|h a:b|h"),
@@ -83,6 +84,7 @@ def test_sum_contrasts_are_differences_from_the_mean(ratings, term, options):
 def test_predictions_keep_what_the_transformations_learnt(ratings):
     model = fit_mixed(ratings, "y ~ poly(x, 2) * style + scale(item) + (center(x) | rater)")
     assert_allclose(model.predict(ratings[5:8]), model.fitted[5:8])
+    assert model.predict(ratings[:0]).shape == (0,)
     gaps = ratings[:3].assign(x=[np.nan, 1, 1], style=["cubist", None, "cubist"])
     assert np.isnan(model.predict(gaps)).tolist() == [True, True, False]
 

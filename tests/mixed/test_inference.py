@@ -43,6 +43,16 @@ def test_correlated_slopes_end_at_a_maximum(seed, reml):
         assert log_likelihood((root + nudge) @ (root + nudge).T) < model.log_likelihood + 1e-5
 
 
+def test_an_uncentred_uncorrelated_slope_reaches_the_higher_of_two_maxima():
+    rng = np.random.default_rng(0)
+    rater, x = np.arange(200) % 20, rng.normal(size=200)
+    y = 3 * rng.normal(size=20)[rater] * x + rng.normal(size=200)
+    model = fit_mixed({"rater": rater, "x": x + 30, "y": y}, "y ~ x + (x || rater)")
+    values, same = np.column_stack([np.ones(200), x + 30]), np.equal.outer(rater, rater)
+    truth = reference.log_likelihood(same * (values * [9 * 900, 9] @ values.T), y, values, reml=True)
+    assert model.log_likelihood > truth > reference.log_likelihood(0.01 * same, y, values, reml=True)
+
+
 def test_a_singular_fit_names_its_cause():
     rng = np.random.default_rng(0)
     x, noise = np.tile([-1.0, 1, -1, 1], 12), np.repeat(rng.normal(size=12), 4) * np.tile([1, 1, -1, -1], 12)

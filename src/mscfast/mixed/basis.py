@@ -24,15 +24,16 @@ def orthonormalise(
     means = matrix.mean(axis=0) * (labels[0] == INTERCEPT)
     means[0] = 0
     matrix -= means
-    if well_conditioned := _by_cholesky(matrix):
-        basis, triangle = well_conditioned
-    else:
-        basis, triangle = scipy.linalg.qr(matrix, mode="economic", overwrite_a=True, check_finite=False)
+    factors = _by_cholesky(matrix) or scipy.linalg.qr(matrix, overwrite_a=True, mode="economic")
+    basis, triangle = (np.asarray(factor, np.float64) for factor in factors)
     lengths = np.linalg.norm(triangle, axis=0)
     dependent = np.abs(triangle.diagonal()) <= _COLLINEAR * lengths + 1e-14 * np.abs(means) * np.sqrt(n_rows)
     if dependent.any():
         findings = _collinearity(triangle / np.where(lengths > 0, lengths, 1), dependent, labels)
-        raise InputError(f"The {what} are collinear: {findings}. Leave such columns out.")
+        advice = "Leave such columns out."
+        if any(":" in label for label in np.array(labels)[dependent]):
+            advice += " If some levels of two factors never meet, join the factors into one."
+        raise InputError(f"The {what} are collinear: {findings}. {advice}")
     triangle[0] += triangle[0, 0] * means
     return basis, triangle
 

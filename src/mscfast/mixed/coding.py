@@ -54,11 +54,11 @@ class Coding(NamedTuple):
 
 def ordered_levels(values: "pd.Series[Any]") -> "pd.Index[Any]":
     """Return the levels that occur: in a category's own order, or sorted without regard to letter case."""
-    levels = pd.Index(pd.factorize(values, sort=True)[1].to_numpy())
+    levels: pd.Index[Any] = pd.Index(pd.factorize(values, sort=True)[1].to_numpy())
     if levels.dtype.kind == "f" and (np.abs(levels) < 2**53).all() and not (levels.to_numpy() % 1).any():
         return levels.astype(np.int64)  # so that a name has 2, and not 2.0
     if pd.api.types.infer_dtype(levels) == "string" and not isinstance(values.dtype, pd.CategoricalDtype):
-        return pd.Index(sorted(levels, key=str.casefold))
+        levels = pd.Index(sorted(levels, key=str.casefold))
     return levels
 
 
@@ -83,7 +83,7 @@ def coding_of(
         raise InputError(
             f"The fixed effect {name} has only one level, so it is collinear with the intercept."
         )
-    words = levels[pd.isna(pd.to_numeric(levels, errors="coerce"))]
+    words = levels[pd.isna(pd.to_numeric(levels.to_numpy(), errors="coerce"))]
     declared = variable.is_factor or isinstance(values.dtype, pd.CategoricalDtype)
     if 0 < len(words) < len(levels) / 2 and not declared:
         raise InputError(

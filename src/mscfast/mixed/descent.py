@@ -50,7 +50,7 @@ class Position(NamedTuple):
 
     def at_zero(self, z: RandomMatrix) -> "np.typing.NDArray[np.bool_]":
         """Say which axes have no variance."""
-        return self.variances < 100 * _FLOOR * z.rarity
+        return np.asarray(self.variances < 100 * _FLOOR * z.rarity)
 
     def parameters(self, z: RandomMatrix) -> Floats:
         """Return the parameters of G, and then the free ones."""

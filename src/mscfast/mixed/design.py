@@ -64,7 +64,7 @@ class Design(NamedTuple):
     z: RandomMatrix | None
 
     @property
-    def index(self) -> pd.Index:
+    def row_labels(self) -> pd.Index:
         """The labels of the rows that are used."""
         return next(iter(self.columns.values())).index
 

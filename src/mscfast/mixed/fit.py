@@ -52,7 +52,9 @@ class Fit:
     def threshold_weights(self) -> Floats:
         """The same for each threshold, measured from a latent value without the intercept."""
         later = np.eye(self.weights.shape[1])[len(self.weights) :]
-        return np.vstack([np.zeros(later.shape[1]), later]) - self.weights[0] * self.has_thresholds
+        return np.asarray(
+            np.vstack([np.zeros(later.shape[1]), later]) - self.weights[0] * self.has_thresholds
+        )
 
     @property
     def shown(self) -> slice:

@@ -121,7 +121,7 @@ class _Reader:
             raise InputError(f"The formula ends in {self.words[-1]}. For an intercept alone, write ~ 1.")
         fixed: list[str] = []
         random: list[RandomTerm] = []
-        for summand in _summands(self.words[2:]):
+        for summand in _unwrapped(self.words[2:]):
             bars = [place for place, word in enumerate(summand) if word in ("|", "||")]
             if not bars:
                 fixed += summand
@@ -179,6 +179,16 @@ def _summands(words: list[str]) -> list[list[str]]:
             summands.append([])
         summands[-1].append(word)
     return summands
+
+
+def _unwrapped(words: list[str]) -> Iterator[list[str]]:
+    """Yield the summands, and open brackets around random terms, as in lme4's ``((1 | g) + (0 + x | g))``."""
+    for summand in _summands(words):
+        bars = [depth for word, depth in zip(summand, _depths(summand), strict=True) if word[0] == "|"]
+        if summand[0] == "+" and min(bars, default=0) > 1 and _closes_last(summand[1:]):
+            yield from _unwrapped(summand[2:-1])
+        else:
+            yield summand
 
 
 def _most_terms(words: list[str]) -> int:

@@ -16,7 +16,7 @@ from mscfast.mixed.formula import Product
 _COLUMN_NAME = re.compile(r"v(\d+)[^:\[]*(?:\[(r?)(\d+)\])?")  # one factor of formulaic's name for a column
 
 
-class _Contrasts(Contrasts):
+class _Contrasts(Contrasts):  # type: ignore[misc]
     """These contrasts, in columns r0, r1 and so on; or an indicator of each level, under its number."""
 
     INTERFACE_EXPLICIT_OVERRIDES = False

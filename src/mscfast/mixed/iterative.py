@@ -126,7 +126,7 @@ class IterativeEquations(Equations):
             raise InputError(
                 f"The groupings are linked too thinly for an iterative fit: give {spelled('exact', True)}."
             )
-        return solution, *(np.reshape(steps, (-1, sides.shape[1])) for steps in (lengths, falls))
+        return solution, np.reshape(lengths, (-1, len(goal))), np.reshape(falls, (-1, len(goal)))
 
     def _solve_crossed(self, sides: Floats) -> None:
         sides[self._cut :] = self._conjugate_gradients(sides[self._cut :])[0]

@@ -16,6 +16,7 @@ from mscfast.mixed.descent import Position, Slopes, descend, parameter_covarianc
 from mscfast.mixed.equations import Equations
 from mscfast.mixed.links import Link, with_ends
 from mscfast.mixed.solution import TOLERANCE, Solution, Uncertainty, noise_of, predicted_effects
+from mscfast.mixed.starts import search
 
 _MOST_STEPS = 100
 _MOST_HALVINGS = 30
@@ -52,10 +53,8 @@ class Rows:
 
     def by_threshold(self, of_upper: Floats, of_lower: Floats) -> Floats:
         """Sum what each row gives to its upper and its lower threshold, for the later thresholds."""
-        count = self.n_later + 2
-        return (
-            np.bincount(self.answers, of_upper, count)[1:-1] + np.bincount(self.answers, of_lower, count)[2:]
-        )
+        upper, lower = (np.bincount(self.answers, part, self.n_later + 2) for part in (of_upper, of_lower))
+        return np.asarray(upper[1:-1] + lower[2:], np.float64)
 
     def coupling(self, columns: Floats) -> Floats:
         """Return how each row's score falls along each column's coefficient, and each later threshold."""
@@ -210,7 +209,7 @@ def maximise_ordinal(
     else:
         objective = _Laplace(equations, scaled, answers, link)
         small = position_of(equations.z, np.eye(equations.z.width) * 0.4 / equations.z.width, free)
-        minimum = descend(objective, start or small, tolerance)
+        minimum = descend(objective, start, tolerance) if start else search(objective, small, tolerance)
         (position, deviance, spherical, _), slopes, _, converged = minimum
         covariance = (
             parameter_covariance(objective, minimum) if tests else 2 * np.linalg.pinv(slopes.curvature)

@@ -25,6 +25,7 @@ from mscfast.mixed.solution import (
     noise_of,
     predicted_effects,
 )
+from mscfast.mixed.starts import search
 
 
 class _Point(NamedTuple):
@@ -131,7 +132,7 @@ def maximise(
     """
     ordinary = basis.T @ y
     profile = _Profile(equations, basis, y - basis @ ordinary, reml)
-    minimum = descend(profile, start or profile.guess(), tolerance)
+    minimum = descend(profile, start, tolerance) if start else search(profile, profile.guess(), tolerance)
     point, variance = minimum.point, minimum.point.squares / profile.df
     effects = predicted_effects(equations, point.position, point.spherical)
     solution = Solution(

@@ -89,7 +89,7 @@ class MixedModel(Plotted, Worded):
     @cached_property
     def correlations(self) -> dict[str, pd.DataFrame]:
         """The correlations among the effects of each grouping that has correlated ones."""
-        sd = np.sqrt(self.variances.iloc[:-1].where(lambda variance: variance > 0))
+        sd = self.variances.iloc[:-1].where(lambda variance: variance > 0) ** 0.5
         table = pd.DataFrame(self._fit.random_covariance / np.outer(sd, sd), sd.index, sd.index).clip(-1, 1)
         return {
             group.term.name: pd.DataFrame(
@@ -112,12 +112,12 @@ class MixedModel(Plotted, Worded):
     def fitted(self) -> "pd.Series[float]":
         """The prediction for each row that was used, with its random effects."""
         values = self._fit.fixed_part + self._fit.solution.random_part - self._fit.hidden_intercept
-        return pd.Series(values, self._fit.design.index, name="fitted")
+        return pd.Series(values, self._fit.design.row_labels, name="fitted")
 
     @property
     def residuals(self) -> "pd.Series[float]":
         """The response less `fitted`."""
-        return (self._fit.design.y - self.fitted).rename("residual")
+        return self.fitted.rsub(self._fit.design.y).rename("residual")
 
     @property
     def log_likelihood(self) -> float:
@@ -137,9 +137,8 @@ class MixedModel(Plotted, Worded):
     @property
     def n_levels(self) -> "pd.Series[int]":
         """The number of levels of each grouping."""
-        return pd.Series(
-            {group.term.name: len(group.term.levels) for group in self._fit.design.groupings}, dtype=int
-        )
+        terms = [grouping.term for grouping in self._fit.design.groupings]
+        return pd.Series([len(term.levels) for term in terms], [term.name for term in terms], int)
 
     @property
     def n_parameters(self) -> int:
@@ -344,7 +343,7 @@ class MixedModel(Plotted, Worded):
         values = np.column_stack(draws)
         if design.answers is not None:
             values = design.answers.to_numpy()[values.astype(np.intp)]
-        return pd.DataFrame(values, design.index).add_prefix("simulated_")
+        return pd.DataFrame(values, design.row_labels).add_prefix("simulated_")
 
     def to_frame(self) -> pd.DataFrame:
         """Return `fixed`."""

@@ -36,10 +36,9 @@ def inflation_factors(fit: Fit) -> "pd.Series[float]":
     """Return Fox and Monette's (1992) factors, from the covariance of the estimates."""
     terms = np.array(fit.design.terms)
     weights, terms = fit.weights[terms != INTERCEPT], terms[terms != INTERCEPT]
-    root = weights @ np.linalg.cholesky(fit.solution.covariance)
-    root /= np.linalg.norm(root, axis=1, keepdims=True)
-    correlations = root @ root.T
-    inverse, factors = np.linalg.inv(correlations), {}
+    covariance = weights @ fit.solution.covariance @ weights.T
+    correlations = covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
+    inverse, factors = np.linalg.pinv(correlations), {}
     for term in dict.fromkeys(terms.tolist()):
         own = np.ix_(terms == term, terms == term)
         factors[term] = np.linalg.det(correlations[own] @ inverse[own])

@@ -39,7 +39,7 @@ class OrdinalModel(MixedModel):
     @property
     def residuals(self) -> "pd.Series[float]":
         """How many steps each answer lies above the one that the model expects."""
-        expected = self._probabilities(self.fitted.to_numpy()) @ np.arange(len(self.answers))
+        expected = self._probabilities(np.asarray(self.fitted)) @ np.arange(len(self.answers))
         return pd.Series(self._fit.design.y - expected, self.fitted.index, name="residual")
 
     def predict_probabilities(self, data: Frame | None = None, *, random: bool = True) -> pd.DataFrame:

@@ -62,7 +62,7 @@ class Variable:
         given = {name: numbers(column(frame, name)) for name in self.columns}
         with np.errstate(all="ignore"):
             result = _evaluate(self.tree, given, learnt.setdefault(self.name, {}))
-        undefined = ~np.isfinite(result).reshape(len(frame), -1).all(axis=1)
+        undefined = ~np.isfinite(result).all(axis=tuple(range(1, result.ndim)))
         undefined &= ~np.isnan(list(given.values())).any(axis=0)
         if undefined.any():
             raise InputError(f"{self.name} is not a finite number in row {frame.index[undefined][0]}.")
@@ -157,5 +157,5 @@ def _learn(values: Floats, degree: int = 0) -> tuple[float, float, Floats]:
             f"A column in scale, center or poly needs more than {max(degree, 1)} distinct value(s)."
         )
     mean, sd = float(seen.mean()), float(seen.std(ddof=1))
-    triangle = np.linalg.qr(np.vander((seen - mean) / sd, degree + 1, True), mode="r")
+    triangle = np.linalg.qr(np.vander((seen - mean) / sd, degree + 1, True)).R
     return mean, sd, np.asarray(np.linalg.inv(triangle) * np.sign(triangle.diagonal()), np.float64)

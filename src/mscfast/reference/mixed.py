@@ -22,7 +22,7 @@ class Fit(NamedTuple):
 def random_matrix(levels: Indices, values: Floats) -> Floats:
     """Return a grouping's columns of Z: each row's values, in the columns of its level."""
     marks = levels[:, np.newaxis] == np.arange(levels.max() + 1)
-    return (marks[:, :, np.newaxis] * values[:, np.newaxis]).reshape(len(levels), -1)
+    return np.asarray(marks[:, :, np.newaxis] * values[:, np.newaxis]).reshape(len(levels), -1)
 
 
 def _least_squares(shared: Floats, y: Floats, x: Floats, reml: bool) -> tuple[Fit, Floats]:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from mscfast.common.files import StrPath
 from mscfast.mixed import OrdinalModel
 from mscfast.mixed.coding import INTERCEPT
@@ -72,7 +74,8 @@ def _level_blocks(study: ModelStudy) -> Iterator[Block]:
         if effect != INTERCEPT and sd > 0
     ]
     if slopes := {
-        (name, str(effect)): own[name].xs(effect, level=-1) for name, effect in varying[:MOST_EFFECTS]
+        (name, str(effect)): pd.DataFrame(own[name].xs(effect, level=-1))
+        for name, effect in varying[:MOST_EFFECTS]
     }:
         caption = (
             f"Each level's own slope, shrunk towards the mean, with its {100 * model.confidence:g}% interval."

@@ -176,7 +176,7 @@ def residual_figure(study: ModelStudy) -> Figure:
     cloud.set(xlabel=f"Fitted {'latent ' * isinstance(model, OrdinalModel)}value", ylabel="Residual (SD)")
     _normal_quantiles(quantiles[0], residuals)
     for name, values in intercepts.items():
-        _normal_quantiles(quantiles[1], values.to_numpy(), label=fitted(name, 20))
+        _normal_quantiles(quantiles[1], np.asarray(values), label=fitted(name, 20))
     for axes, what in zip(quantiles, ("Residual (SD)", "Random intercept (SD)"), strict=False):
         axes.axline((0, 0), slope=1, color=style.GREY, linewidth=0.8)
         axes.set(xlabel="Normal quantile", ylabel=what)

@@ -55,7 +55,8 @@ def effect_label(model: MixedModel, name: str) -> str:
     """Write a coefficient such as ``x:kindb`` as ``x × kind: b``."""
     if name == INTERCEPT:
         return "Intercept"
-    design, known = model._fit.design, {}
+    design = model._fit.design
+    known: dict[str, str] = {}
     for variable in design.formula.predictors:
         coding = design.codings[variable.name]
         # A main effect beside an intercept is a difference from the baseline.

@@ -83,7 +83,7 @@ def random_table(model: MixedModel) -> pd.DataFrame:
         correlations, start = model.correlations.get(grouping.term.name), 0
         for size in grouping.sizes:
             for place in range(start, start + size):
-                above = [] if correlations is None else correlations.to_numpy()[place, start:place]
+                above = np.empty(0) if correlations is None else correlations.to_numpy()[place, start:place]
                 rows.append(
                     (grouping.term.name, grouping.effects[place], " ".join(f"{r:5.2f}" for r in above))
                 )

@@ -1,5 +1,7 @@
 """The tables of a mixed model: every digit in the files, and on the page as a paper prints them."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 
@@ -81,7 +83,7 @@ def correlations(model: MixedModel) -> TableBlock:
     rows = [
         (name, table.index[i], table.index[j], table.iloc[i, j])
         for name, table in model.correlations.items()
-        for i, j in zip(*np.triu_indices(len(table), 1), strict=True)
+        for i, j in itertools.combinations(range(len(table)), 2)
     ]
     frame = pd.DataFrame(rows, columns=["grouping", "effect", "other_effect", "correlation"])
     return TableBlock("correlations", "The correlations between random effects.", frame, folded=True)
@@ -164,9 +166,8 @@ def own_effects(tables: dict[str, pd.DataFrame]) -> TableBlock:
     """Return each level's own intercept and slopes. The page shows the first rows."""
     parts = []
     for name, table in tables.items():
-        keys = table.index.to_frame(index=False, allow_duplicates=True).astype(str)
-        levels = [":".join(parts) for parts in keys.to_numpy()[:, :-1]]
-        named = pd.DataFrame({"grouping": name, "level": levels, "effect": keys.iloc[:, -1]})
+        levels = [":".join(map(str, key[:-1])) for key in table.index]
+        named = pd.DataFrame({"grouping": name, "level": levels, "effect": table.index.get_level_values(-1)})
         parts.append(pd.concat([named, table.reset_index(drop=True)], axis=1))
     frame = pd.concat(parts, ignore_index=True)
     caption = "Each level's own intercept and slopes." + " The file has all rows." * (len(frame) > 60)

@@ -96,7 +96,7 @@ def _missing_groupings(model: MixedModel, trials: Trials) -> list[str]:
         scenes = trials.labels["scene"].reindex(trials.images.texts)
         known["scene"] = pd.factorize(scenes, use_na_sentinel=False)[0][trials.images.codes]
     for name, of_trials in known.items():
-        codes = of_trials[design.index]
+        codes = of_trials[design.row_labels]
         repeats = 1 < len(np.unique(codes)) <= len(codes) / 2
         if repeats and not any(determines(codes, other) and determines(other, codes) for other in modelled):
             missing.append(name)
