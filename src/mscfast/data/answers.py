@@ -115,7 +115,7 @@ def suspected_codes(values: Floats, *, cautious: bool = False) -> list[float]:
             return sorted(codes)
 
 
-def _unexplained_gap(values: Floats) -> str | None:
+def _unexplained_gap(values: Floats, any_start: bool) -> str | None:
     """Return the unused categories of a short scale that so many answers would not have left by chance."""
     used, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if len(used) > _MOST_CATEGORIES or (used % 1).any():
@@ -124,7 +124,7 @@ def _unexplained_gap(values: Floats) -> str | None:
     expected = (np.diff(used) / step - 1) * np.sqrt(counts[1:] * counts[:-1])
     if (place := first_true(expected >= _EXPECTED_IN_GAP)) is not None and np.median(np.diff(used)) == step:
         return f"between {used[place]:g} and {used[place + 1]:g}"
-    if step == 1 and used[0] > 3 and (used[0] - 1) * counts[0] / 4 >= _EXPECTED_IN_GAP:
+    if not any_start and step == 1 and used[0] > 3 and (used[0] - 1) * counts[0] / 4 >= _EXPECTED_IN_GAP:
         return f"below {used[0]:g}"
     return None
 
@@ -135,7 +135,7 @@ def _ends(values: Floats, from_zero: bool) -> tuple[float, float]:
 
 
 def inferred_scale(
-    table: Table, column: str, values: Floats, layout: Layout, from_zero: bool
+    table: Table, column: str, values: Floats, layout: Layout, from_zero: bool, any_start: bool
 ) -> tuple[float, float]:
     """Return a scale from 1, or from any lower answer, to the highest. Stop if the answers do not fit one."""
     if np.isnan(values).all() or np.nanmin(values) == np.nanmax(values):
@@ -158,7 +158,7 @@ def inferred_scale(
             f"{np.nanmax(others):g}, and apart from them at {listing(f'{code:g}' for code in codes)}. "
             f"{' '.join(advice)}"
         )
-    if not layout.not_missing and (gap := _unexplained_gap(values)):
+    if not layout.not_missing and (gap := _unexplained_gap(values, any_start)):
         raise InputError(
             f"{table.name}, column {column!r}: no answer lies {gap}, which is hardly chance. {as_ids} "
             f"{as_ratings} Name a code for no answer with {spelled('missing')}."
@@ -167,9 +167,12 @@ def inferred_scale(
 
 
 def read_answers(
-    table: Table, column: str, layout: Layout, *, from_zero: bool = False
+    table: Table, column: str, layout: Layout, *, from_zero: bool, any_start: bool
 ) -> tuple[Floats, tuple[float, float]]:
-    """Return the ratings, with NaN for no answer, and the ends of their scale."""
+    """Return the ratings, with NaN for no answer, and the ends of their scale.
+
+    With ``any_start``, answers may begin far above 1: that shifts scores, but no effect in a model.
+    """
     values = as_numbers(table, column, layout)
     if layout.labels:
         low = layout.scale[0] if layout.scale else 1.0
@@ -179,7 +182,7 @@ def read_answers(
             )
         return values, (low, low + len(layout.labels) - 1)
     values[np.isin(values, missing_numbers(layout))] = np.nan
-    low, high = layout.scale or inferred_scale(table, column, values, layout, from_zero)
+    low, high = layout.scale or inferred_scale(table, column, values, layout, from_zero, any_start)
     if (row := first_true((values < low) | (values > high))) is not None:
         raise InputError(
             f"{table.where(row, column)}: a rating must be from {low:g} to {high:g}, not {values[row]:g}. "

@@ -240,7 +240,9 @@ def read_long(
 
     from_zero = screens.counts_from_zero(table)
     declared = replace(layout, scale=layout.scale or gathered.scales.get(found.rating))
-    ratings, (low, high) = read_answers(table, found.rating, declared, from_zero=from_zero)
+    ratings, (low, high) = read_answers(
+        table, found.rating, declared, from_zero=from_zero, any_start=not needs.image
+    )
     if not (declared.scale or layout.labels):
         notes += ["jsPsych counts its buttons from 0, and so do the ratings."] * from_zero
         notes.append(
