@@ -16,7 +16,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Route
 
@@ -62,7 +62,7 @@ class _Researcher:
 
     def __init__(self, study: Study, raters: Raters, writer: Writer) -> None:
         self._study, self._raters, self._writer = study, raters, writer
-        self._exporting = asyncio.Lock()
+        self._exporting = {name: asyncio.Lock() for name in EXPORTS}
         templates = Environment(
             loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
         )
@@ -86,11 +86,13 @@ class _Researcher:
         name = request.path_params["name"]
         if name not in EXPORTS:
             raise HTTPException(404)
-        scratch = tempfile.TemporaryDirectory(prefix="mscfast-")
-        file = Path(scratch.name, name)
-        command = [sys.executable, "-P", "-m", "mscfast.collect.exports", str(self._study.folder), str(file)]
-        async with self._exporting:
-            ended = await run_in_threadpool(subprocess.run, command, stderr=subprocess.PIPE)
+        async with self._exporting[name]:
+            if await request.is_disconnected():  # the page was reloaded while this waited its turn
+                raise ClientDisconnect
+            scratch = tempfile.TemporaryDirectory(prefix="mscfast-")
+            file = Path(scratch.name, name)
+            command = [sys.executable, "-P", "-m", "mscfast.collect.exports", self._study.folder, file]
+            ended = await run_in_threadpool(partial(subprocess.run, command, stderr=subprocess.PIPE))
         if ended.returncode:
             scratch.cleanup()
             raise HTTPException(500, ended.stderr.decode(errors="replace"))
