@@ -81,8 +81,8 @@ def read_procedure(path: Path) -> Procedure:
     text = as_utf8(read_bytes(path), str(path)).decode()
     try:
         table = tomllib.loads(text)
-        if table.pop("format_version", FORMAT_VERSION) != FORMAT_VERSION:
-            raise InputError(f"This mscfast reads format_version {FORMAT_VERSION}. Upgrade to open it.")
+        if (version := table.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+            raise InputError(f"format_version is {version!r}, not {FORMAT_VERSION}. Upgrade to open it.")
         return procedure_from(table)
     except (tomllib.TOMLDecodeError, InputError) as error:
         raise InputError(f"{path}: {error}") from error

@@ -91,11 +91,18 @@ class _Researcher:
                 raise ClientDisconnect
             scratch = tempfile.TemporaryDirectory(prefix="mscfast-")
             file = Path(scratch.name, name)
-            command = [sys.executable, "-P", "-m", "mscfast.collect.exports", self._study.folder, file]
-            ended = await run_in_threadpool(partial(subprocess.run, command, stderr=subprocess.PIPE))
+            command = [
+                sys.executable,
+                "-P",
+                "-m",
+                "mscfast.collect.exports",
+                str(self._study.folder),
+                str(file),
+            ]
+            ended = await run_in_threadpool(subprocess.run, command, stderr=subprocess.PIPE, text=True)
         if ended.returncode:
             scratch.cleanup()
-            raise HTTPException(500, ended.stderr.decode(errors="replace"))
+            raise HTTPException(500, ended.stderr)
         return FileResponse(file, filename=name, background=BackgroundTask(scratch.cleanup))
 
     async def act(self, request: Request) -> Response:
