@@ -2,6 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mscfast.common.blas import single_blas
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _one_thread_for_the_dense_answers():
+    with single_blas():
+        yield
+
 
 @pytest.fixture
 def ratings():

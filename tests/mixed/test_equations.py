@@ -27,6 +27,15 @@ def complete(_):
     return [(np.arange(450) // 5, (2, 1)), (np.arange(450) % 5, (3,))]
 
 
+def long_runs(_):
+    return [
+        (np.arange(450) // 15, (1,)),
+        (np.arange(450) // 5, (1,)),
+        (np.arange(450) % 5, (3,)),
+        (np.arange(450) % 3, (3, 1)),
+    ]
+
+
 def intercepts(rng):
     return [(codes, (1,)) for codes, _ in nested_and_crossed(rng)]
 
@@ -61,7 +70,7 @@ def check(equations, scaled, matrix, sides):
 
 
 @pytest.mark.usefixtures("isa")
-@pytest.mark.parametrize("layout", [nested_and_crossed, crossed, complete, intercepts])
+@pytest.mark.parametrize("layout", [nested_and_crossed, crossed, complete, long_runs, intercepts])
 def test_exact_equations_equal_dense_ones(layout):
     equations, dense, scaled, weights, matrix = system(layout, exact=True)
     z, sides = equations.z, np.random.default_rng(1).normal(size=(len(matrix), 5))

@@ -9,17 +9,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from mscfast import InputError
-from mscfast.common.blas import single_blas
 from mscfast.mixed import fit_mixed, likelihood_ratio_test
 from mscfast.reference import mixed as reference
 
 TERMS = ["rater", "item", "rater:style"]
-
-
-@pytest.fixture(autouse=True, scope="module")
-def _one_thread_for_the_reference():
-    with single_blas():
-        yield
 
 
 def codes(table, terms):

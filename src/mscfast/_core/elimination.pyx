@@ -13,7 +13,13 @@ from scipy.linalg.cython_lapack cimport dlauum, dpotrf, dtrtri
 
 import numpy as np
 
+from mscfast._core.dot_product cimport dot
+
 ctypedef Py_ssize_t Index
+
+cdef enum:
+    SHORT_RUN = 6
+
 
 ctypedef struct Layout:
     const Index* first
@@ -78,17 +84,55 @@ cdef inline const Index* locate(
     return found
 
 
+cdef inline const Index* runs_of(const Panel* p, Index* out) noexcept nogil:
+    """Return how many consecutive rows start at each lower row of a panel; NULL if such runs are short."""
+    cdef Index k, count = 0
+    if p.below < 2 * SHORT_RUN:
+        return NULL
+    out[p.below - 1] = 1
+    for k in range(p.below - 2, -1, -1):
+        out[k] = out[k + 1] + 1 if p.rows[k + 1] == p.rows[k] + 1 else 1
+        count += out[k] == 1
+    return out if SHORT_RUN * count < p.below else NULL
+
+
 cdef inline void subtract(
-    double* target, const Index* places, Index count, double times, const double* source
+    double* target, const Index* places, const Index* runs, Index count, double times, const double* source
 ) noexcept nogil:
-    cdef Index i
-    if places[count - 1] - places[0] == count - 1:
-        target += places[0]
-        for i in range(count):
-            target[i] -= times * source[i]
-    else:
+    cdef Index i = 0, j, stop
+    cdef double* run
+    if not runs:
         for i in range(count):
             target[places[i]] -= times * source[i]
+        return
+    while i < count:
+        run, stop = target + places[i] - i, min(i + runs[i], count)
+        for j in range(i, stop):
+            run[j] -= times * source[j]
+        i = stop
+
+
+cdef inline double subtract_both_ways(
+    const double* column, const Index* places, const Index* runs, Index count, const double* source,
+    double* target,
+) noexcept nogil:
+    """Take a column's later entries, times `source[0]`, from `target`, and return them times `source`."""
+    cdef Index i = 1, j, stop
+    cdef const double* run
+    cdef double entry, total = 0, times = source[0]
+    if not runs:
+        for i in range(1, count):
+            entry = column[places[i]]
+            total += entry * source[i]
+            target[i] -= entry * times
+        return total
+    while i < count:
+        run, stop = column + places[i] - i, min(i + runs[i], count)
+        total += dot(run + i, source + i, stop - i)
+        for j in range(i, stop):
+            target[j] -= run[j] * times
+        i = stop
+    return total
 
 
 cdef inline void product(
@@ -140,11 +184,13 @@ def factor(pattern, double[::1] values):
     The dense block is left holding what remains to be factorised.
     """
     cdef Layout layout = layout_of(pattern)
-    cdef Index[::1] found = np.empty(pattern.tallest, np.intp)
+    cdef Index[::1] found = np.empty(2 * pattern.tallest, np.intp)
     cdef double[::1] tile = np.empty(pattern.tile + 1)
     cdef bint tiled = pattern.tile > 0
     cdef Index node, k, c, count, base
     cdef const Index* places
+    cdef const Index* runs
+    cdef const Index* later
     cdef const double* source
     cdef double* square
     cdef double logarithm = 0, one = 1, minus = -1, zero = 0
@@ -162,15 +208,16 @@ def factor(pattern, double[::1] values):
                 continue
             if tiled and p.width > 1:
                 dsyrk("L", "N", &p.below, &p.width, &one, p.rest, &p.height, &zero, &tile[0], &p.below)
+            runs = runs_of(&p, &found[p.height])
             for k in range(p.below):
-                count = p.below - k
+                count, later = p.below - k, runs + k if runs else NULL
                 places = locate(&layout, p.rows + k, &count, &found[0], &base)
                 if tiled and p.width > 1:
-                    subtract(&values[0] + base, places, count, 1, &tile[k * (p.below + 1)])
+                    subtract(&values[0] + base, places, later, count, 1, &tile[k * (p.below + 1)])
                 else:
                     for c in range(p.width):
                         source = p.rest + c * p.height + k
-                        subtract(&values[0] + base, places, count, source[0], source)
+                        subtract(&values[0] + base, places, later, count, source[0], source)
     return logarithm
 
 
@@ -272,13 +319,15 @@ cdef inline void times_inverse(
     cdef const Index* places
     cdef const double* source
     cdef double* target
-    cdef double entry, total, minus = -1, zero = 0
+    cdef const Index* later
+    cdef const Index* runs = runs_of(p, found + p.height)
+    cdef double total, minus = -1, zero = 0
     cdef double* square = unbroken(layout, values, p) if tile else NULL
     cdef int stride = layout.n_dense if square else p.below
     memset(out, 0, p.below * p.width * sizeof(double))
     for k in range(0 if square else p.below):
         count = p.below - k
-        places = locate(layout, p.rows + k, &count, found, &base)
+        places, later = locate(layout, p.rows + k, &count, found, &base), runs + k if runs else NULL
         if tile:
             target = tile + k * (p.below + 1)
             for i in range(count):
@@ -286,11 +335,8 @@ cdef inline void times_inverse(
             continue
         for c in range(p.width):
             source, target = p.rest + c * p.height + k, out + c * p.below + k
-            total = values[base + places[0]] * source[0]
-            for i in range(1, count):
-                entry = values[base + places[i]]
-                total += entry * source[i]
-                target[i] -= entry * source[0]
+            target[0] -= values[base + places[0]] * source[0]
+            total = subtract_both_ways(values + base, places, later, count, source, target)
             target[0] -= total
     if tile and p.below:
         dsymm(
@@ -319,7 +365,7 @@ def invert(pattern, double[::1] values):
     By Takahashi's equations, a column of the inverse needs only later entries within the same pattern.
     """
     cdef Layout layout = layout_of(pattern)
-    cdef Index[::1] found = np.empty(pattern.tallest, np.intp)
+    cdef Index[::1] found = np.empty(2 * pattern.tallest, np.intp)
     cdef double[::1] tile = np.empty(pattern.tile + 1)
     cdef double[:, ::1] scratch = np.empty((2, pattern.tallest * pattern.widest))
     cdef double* lower = &scratch[0, 0]

@@ -4,6 +4,8 @@ Each row of `groupings` has a grouping's range of effects, and its range of colu
 Arrays have a row for each column of Z. Effect c mixes only with those in the range `reach[c]`.
 """
 
+from mscfast._core.dot_product cimport dot
+
 ctypedef Py_ssize_t Index
 
 
@@ -36,17 +38,6 @@ def transform(
                         for s in range(m):
                             target[s] += value * row[s]
                 level += width
-
-
-cdef inline double dot(const double* a, const double* b, Index count) noexcept nogil:
-    cdef double[4] sums = [0, 0, 0, 0]
-    cdef Index i, lane
-    for i in range(0, count - 3, 4):
-        for lane in range(4):
-            sums[lane] += a[i + lane] * b[i + lane]
-    for i in range(count - count % 4, count):
-        sums[0] += a[i] * b[i]
-    return sums[0] + sums[1] + sums[2] + sums[3]
 
 
 def outer_sums(

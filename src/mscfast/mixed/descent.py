@@ -5,6 +5,7 @@ The slopes are exact. The curvature is the average information of Gilmour, Thomp
 corrected near the end by how the slopes changed over the last steps.
 """
 
+import math
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -245,31 +246,38 @@ def parameter_covariance(
 ) -> Floats:
     """Return the asymptotic covariance of the parameters, with those on the boundary held there.
 
-    It comes from the mean of ``curvatures``, if they agree well enough, and else from differences of the
-    slopes. Iterative equations have thousands of levels, where the average information is as good.
+    It comes from the mean of ``curvatures``. Where they disagree, or without them, differences of the slopes
+    give the rows. Iterative equations have thousands of levels, where the average information is as good.
     """
     point, slopes, chart, _ = minimum
     basis, bend = chart.basis[:, chart.inside], np.diag(chart.bend[chart.inside])
+    nudges = _NUDGE * np.eye(len(chart.slope))[chart.inside]
 
-    def root_of(curvature: Floats) -> Floats:
-        eigenvalues, axes = _eigen((curvature + curvature.T) / 2 + bend)
-        # A flat direction of G is one that the design cannot show, and on which nothing else depends.
-        of_free = np.square(axes[len(axes) - len(point.position.free) :]).sum(axis=0) > 0.5
-        known = (eigenvalues > 1e-3) | of_free
-        return np.asarray(basis @ axes[:, known] / np.sqrt(np.maximum(eigenvalues[known], 1e-12) / 2))
+    def by_differences(nudge: Floats) -> Floats:
+        check_stopped()
+        nudged = objective.slopes(objective.at(chart.moved(nudge), point), curvature=False)
+        return (nudged.slope - slopes.slope) @ basis / _NUDGE
 
     if not objective.equations.exact:
         curvatures = slopes.curvature[np.newaxis]
-    if curvatures is not None:
-        root, count = root_of(basis.T @ curvatures.mean(axis=0) @ basis), len(curvatures)
-        # Each estimate's departure from the mean, as a share of the mean.
-        departures = root.T @ (curvatures - curvatures.mean(axis=0)) @ root / 2
-        if np.square(departures).sum(axis=(0, 1)).max(initial=0) <= count * (count - 1) * _PRECISION**2:
-            return root @ root.T
-    changes = []
-    for step in _NUDGE * np.eye(len(chart.slope))[chart.inside]:
-        check_stopped()
-        nudged = objective.slopes(objective.at(chart.moved(step), point), curvature=False)
-        changes.append((nudged.slope - slopes.slope) / _NUDGE)
-    root = root_of(np.reshape(changes, basis.T.shape) @ basis)
-    return root @ root.T
+    if curvatures is None:
+        estimates = np.reshape([by_differences(nudge) for nudge in nudges], (1, *bend.shape))
+    else:
+        estimates = basis.T @ curvatures @ basis
+    while True:
+        mean = estimates.mean(axis=0)
+        root, departures = _inverse_root(mean + bend, len(point.position.free)), estimates - estimates[0]
+        shares = root.T @ (estimates - mean) @ root
+        error = np.square(shares).sum(axis=(0, 1)).max(initial=0) / max(math.perm(len(estimates), 2), 1)
+        if not (error > _PRECISION**2 and departures.any()):
+            return np.asarray(2 * (basis @ root) @ (basis @ root).T)
+        weights = np.square(root).sum(axis=1)
+        worst = np.argmax(weights * (np.square(departures).sum(axis=0) @ weights))
+        estimates[:, worst] = estimates[:, :, worst] = by_differences(nudges[worst])
+
+
+def _inverse_root(curvature: Floats, n_free: int) -> Floats:
+    """Return R, for which R Rᵀ is the inverse. Flat directions of G, which no data show, are left out."""
+    eigenvalues, axes = _eigen((curvature + curvature.T) / 2)
+    known = (eigenvalues > 1e-3) | (np.square(axes[len(axes) - n_free :]).sum(axis=0) > 0.5)
+    return np.asarray(axes[:, known] / np.sqrt(np.maximum(eigenvalues[known], 1e-12)))
