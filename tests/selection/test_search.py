@@ -78,7 +78,7 @@ def test_estimates_choose_the_finalists_and_the_real_loss_chooses_among_them():
     found = bayesian_search(
         loss, SPACE, n_settings=48, n_random=40, estimate=lambda s: bowl(s) - 9 + noise.normal(0, 0.1), rng=0
     )
-    assert len(scored) == 6
+    assert len(scored) == 5
     assert found.best == min(scored, key=bowl) == min(found.tried, key=bowl)
     assert found.least_loss == bowl(found.best)
-    assert found.to_frame()[["guided", "scored"]].sum().tolist() == [8, 6]
+    assert found.to_frame()[["guided", "scored"]].sum().tolist() == [8, 5]

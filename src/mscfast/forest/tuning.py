@@ -1,6 +1,5 @@
-"""The manual names the search `mscfast.forest.bayesian_search` too. It lives in `mscfast.selection`."""
+"""`mscfast.forest.bayesian_search` is a second public name of the search in `mscfast.selection`."""
 
-from mscfast.selection.search import Hyperparameters as Settings
-from mscfast.selection.search import Search, SearchSpace, bayesian_search
+from mscfast.selection.search import bayesian_search
 
-__all__ = ["Search", "SearchSpace", "Settings", "bayesian_search"]
+__all__ = ["bayesian_search"]

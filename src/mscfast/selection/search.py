@@ -101,7 +101,7 @@ def bayesian_search(
         How long ``loss`` takes with given settings, in any unit. Each step seeks most gain for its cost.
     estimate : callable, optional
         A quick estimate of ``loss``. The search then runs on the estimates, and ``loss`` decides among the
-        eighth of the settings, and at least four, that the Gaussian process then ranks best.
+        tenth of the settings, and at least four, that the Gaussian process then ranks best.
     rng : int or Generator, optional
         The seed.
 
@@ -151,7 +151,7 @@ def bayesian_search(
         known = cube.positions(tried)
         surrogate.learn(known, np.array(losses), refit_kernel=True)
         ranking = np.argsort(surrogate.smoothed(known), kind="stable")
-        for place in ranking[: max(_LEAST_FINALISTS, ceil(len(tried) / 8))]:
+        for place in ranking[: max(_LEAST_FINALISTS, ceil(len(tried) / 10))]:
             losses[place], scored[place] = _finite(loss, cube.settings(tried[place])), True
     return Search(tuple(map(cube.settings, tried)), np.array(losses), n_random, scored)
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from mscfast.common.checks import Floats, Indices, float_array, whole_number
 from mscfast.common.errors import InputError
+from mscfast.common.options import spelled
 from mscfast.stats.ranks import Codes
 
 if TYPE_CHECKING:
@@ -29,7 +30,9 @@ def bin_edges(scores: Floats, bins: int, scale: Scale) -> Floats:
         raise InputError("An infinite score fits no bin.")
     if scale is None:
         if least == most:
-            raise InputError(f"Every score is {least:g}, so they span no range. Name one with scale=.")
+            raise InputError(
+                f"Every score is {least:g}, so they span no range. Name one with {spelled('scale')}."
+            )
         return np.linspace(least, most, bins + 1)
     ends = float_array("scale", scale)
     if len(ends) != 2 or not (np.isfinite(ends).all() and ends[0] < ends[1]):

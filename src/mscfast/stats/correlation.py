@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from mscfast import _core
 from mscfast.common.checks import Floats, Indices, float_array, whole_number
 from mscfast.common.errors import InputError
+from mscfast.common.options import spelled
 from mscfast.common.runner import Progress
 from mscfast.common.seeds import Seed
 from mscfast.stats.bins import Scale, bin_edges, bin_numbers, longest_run
@@ -64,7 +65,9 @@ def _bootstrap(
         if not _core.bootstrap.spearman(
             x_orders, n_present, y_order, unit_of, weights, n_bins, strata, n_draws, draw.key, start, out
         ):
-            raise InputError("A resample is too large to rank: use smaller groups, or a smaller per_bin.")
+            raise InputError(
+                f"A resample is too large to rank: use smaller groups, or a smaller {spelled('per_bin')}."
+            )
 
     estimate = np.empty((1, shape[1]))
     correlate(bin_of, 0, 0, estimate)
@@ -222,7 +225,8 @@ def balanced_spearman(
     start, stop = longest_run(counts, min_count)
     if start == stop:
         raise InputError(
-            f"No bin holds {min_count:,} rows: the fullest has {counts.max():,}. Lower min_count or bins."
+            f"No bin holds {min_count:,} rows: the fullest has {counts.max():,}. "
+            f"Lower {spelled('min_count')} or {spelled('bins')}."
         )
     inside = (start <= bin_of) & (bin_of < stop)
     sample = sample._replace(rows=sample.rows[inside])
