@@ -14,10 +14,10 @@ from libc.string cimport memset
 from mscfast._core.forest_nodes cimport Node, count_bits
 
 
-cdef extern from "forest_copies.h" nogil:
+cdef extern from "lanes.h" nogil:
     uint64_t copies_up_to "msc_copies_up_to"(const double* values, double threshold)
     void add_to_copies "msc_add_to_copies"(double* sums, uint64_t copies, double value)
-    void prefetch "msc_prefetch"(const void* address)
+    void prefetch "fetch_line"(const void* address)
 
 
 cpdef enum:

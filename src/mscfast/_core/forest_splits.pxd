@@ -15,7 +15,7 @@ from libc.string cimport memcpy, memset
 from mscfast._core.forest_nodes cimport count_bits
 
 
-cdef extern from "forest_quads.h" nogil:
+cdef extern from "lanes.h" nogil:
     ctypedef struct Quad "msc_quad":  # WIDE totals, or WIDE codes
         pass
     Quad load "msc_quad_load"(const void* totals)

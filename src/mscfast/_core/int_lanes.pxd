@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t
 
 
-cdef extern from "int_lanes.h" nogil:
+cdef extern from "lanes.h" nogil:
     ctypedef struct ints:
         pass
 

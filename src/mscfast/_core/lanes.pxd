@@ -31,6 +31,8 @@ cdef extern from "lanes.h" nogil:
     doubles doubles_mul(doubles a, doubles b)
     doubles doubles_madd(doubles a, doubles b, doubles c)
 
+    void fetch_line(const void* address)  # into the cache, ahead of its use
+
     # Squares of LANES × LANES floats, and of 16 × 16 bytes. Strides count items.
     void transpose_floats(const float* source, Py_ssize_t stride, float* target, Py_ssize_t target_stride)
     void transpose_bytes(const uint8_t* source, Py_ssize_t stride, uint8_t* target, Py_ssize_t target_stride)

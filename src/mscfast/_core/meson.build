@@ -1,5 +1,5 @@
 # Each kernel is translated to C once, and compiled once per instruction set, as <kernel>_<set>.
-# `__init__.py` picks among them.
+# `__init__.py` picks among them. On Arm there is only the baseline, which has NEON.
 # The value is the widest set that measures faster than the one below it.
 kernels = {
   'cpu': 'baseline',

@@ -11,18 +11,15 @@
 from libc.math cimport NAN, sqrt
 from libc.stdint cimport int32_t, uintptr_t
 
+from mscfast._core.lanes cimport fetch_line
+
+
 cdef extern from *:
     """
-    #if defined(__GNUC__)
-    #define MSC_FETCH_LINE(address) __builtin_prefetch(address)
-    #else
-    #define MSC_FETCH_LINE(address) ((void)0)
-    #endif
     typedef const double* __restrict msc_unshared;
     """
     # Promises that nothing writes what this pointer reads. Without it, the weighted loops stay scalar.
     ctypedef const double* unshared "msc_unshared"
-    void fetch_line "MSC_FETCH_LINE"(const void* address) noexcept nogil
 
 cdef enum:
     BUNDLE = 16  # resamples that are worked on at once

@@ -1,12 +1,9 @@
-/* A quad: four pairs of 64-bit words, held in vector registers for the forest's running sums.
+/* Part of lanes.h: a quad is four pairs of 64-bit words, held in registers for the forest's running sums.
 
    `codes` gives each pair one code, twice. `add_if_at_most` adds `share` to the pairs whose `code` is at most
    their `limit`. */
-#pragma once
-#include <stdint.h>
 
-#if defined(__AVX512F__)
-#include <immintrin.h>
+#if LANES == 16
 typedef __m512i msc_quad;
 
 #define msc_quad_load _mm512_loadu_si512
@@ -18,8 +15,7 @@ typedef __m512i msc_quad;
 #define msc_quad_add_if_at_most(sums, share, code, limit) \
     _mm512_mask_add_epi64(sums, _mm512_cmple_epi64_mask(code, limit), sums, share)
 
-#elif defined(__AVX2__)
-#include <immintrin.h>
+#elif LANES == 8
 typedef struct { __m256i half[2]; } msc_quad;
 #define MSC_QUAD_OF(expression) msc_quad q; for (int h = 0; h < 2; h++) q.half[h] = (expression); return q
 
@@ -42,6 +38,25 @@ static inline msc_quad msc_quad_codes(uint32_t a, uint32_t b, uint32_t c, uint32
 static inline msc_quad msc_quad_add_if_at_most(msc_quad sums, msc_quad share, msc_quad code, msc_quad limit) {
     MSC_QUAD_OF(_mm256_add_epi64(
         sums.half[h], _mm256_andnot_si256(_mm256_cmpgt_epi64(code.half[h], limit.half[h]), share.half[h])));
+}
+
+#elif defined(MSC_NEON)
+typedef struct { uint64x2_t pair[4]; } msc_quad;
+#define MSC_QUAD_OF(expression) msc_quad q; for (int p = 0; p < 4; p++) q.pair[p] = (expression); return q
+#define MSC_PAIR(bytes) vreinterpretq_u64_u8(vld1q_u8(bytes))
+
+static inline msc_quad msc_quad_load(const void *pairs) { MSC_QUAD_OF(MSC_PAIR((const uint8_t *)pairs + 16 * p)); }
+static inline void msc_quad_store(void *pairs, msc_quad q) {
+    for (int p = 0; p < 4; p++) vst1q_u8((uint8_t *)pairs + 16 * p, vreinterpretq_u8_u64(q.pair[p]));
+}
+static inline msc_quad msc_quad_zero(void) { MSC_QUAD_OF(vdupq_n_u64(0)); }
+static inline msc_quad msc_quad_add(msc_quad a, msc_quad b) { MSC_QUAD_OF(vaddq_u64(a.pair[p], b.pair[p])); }
+static inline msc_quad msc_quad_repeat(const void *pair) { MSC_QUAD_OF(MSC_PAIR((const uint8_t *)pair)); }
+static inline msc_quad msc_quad_codes(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
+    MSC_QUAD_OF(vdupq_n_u64(p == 0 ? a : p == 1 ? b : p == 2 ? c : d));
+}
+static inline msc_quad msc_quad_add_if_at_most(msc_quad sums, msc_quad share, msc_quad code, msc_quad limit) {
+    MSC_QUAD_OF(vaddq_u64(sums.pair[p], vandq_u64(vcleq_u64(code.pair[p], limit.pair[p]), share.pair[p])));
 }
 
 #else

@@ -1,7 +1,4 @@
-/* Vectors of LANES 32-bit integers. int_lanes.pxd says what each operation does. */
-#pragma once
-#include <stdint.h>
-#include "lanes.h"
+/* Part of lanes.h: vectors of LANES 32-bit integers. int_lanes.pxd says what each operation does. */
 
 #if defined(MSC_X86)
 #if LANES == 16
@@ -42,7 +39,7 @@ static inline __m128i msc_mullo(__m128i a, __m128i b) {
 }
 #endif
 
-#elif defined(__aarch64__) || defined(_M_ARM64)
+#elif defined(MSC_NEON)
 typedef int32x4_t ints;
 #define ints_load vld1q_s32
 #define ints_store vst1q_s32
