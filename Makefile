@@ -9,7 +9,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 BUILD := $(PIP) --no-build-isolation -Cbuild-dir=$(VENV)/build $(addprefix -Csetup-args=,$(MESON_OPTIONS))
 SANITIZER = $(shell $(CC) -print-file-name=libasan.so):$(shell $(CC) -print-file-name=libstdc++.so)
 
-.PHONY: demo models test test-checked lint bench clean
+.PHONY: demo models test test-checked test-arm check-windows lint bench clean
 
 demo: $(VENV)/installed
 	$(BIN)/mscfast demo -o demo
@@ -28,6 +28,13 @@ test-checked:
 	$(MAKE) test VENV=$(VENV)-checked MESON_OPTIONS='-Dboundscheck=true -Db_sanitize=address -Db_lundef=false' \
 	  TEST_ENV='ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc LD_PRELOAD=$(SANITIZER)' \
 	  ARGS='--ignore=tests/app/test_browser.py --ignore=tests/collect/test_browser.py $(ARGS)'
+
+# These two need the cross compilers, qemu and micromamba: see docs/install.md.
+test-arm: $(VENV)/group-build
+	tools/cross/test-arm.sh $(ARGS)
+
+check-windows: $(VENV)/group-build
+	tools/cross/check-windows.sh
 
 lint: $(VENV)/installed $(VENV)/extras $(VENV)/group-lint
 	$(BIN)/ruff check .
