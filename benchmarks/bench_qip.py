@@ -1,14 +1,18 @@
 """The 47 image properties of one decoded picture."""
 
+import shutil
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from benchmarks.toolbox import run_toolbox
-from mscfast import InputError, qip
+from mscfast import InputError, _core, qip
 from mscfast.common.blas import single_blas
 from mscfast.qip.weights import weights_for
 from mscfast.reference import balance, cnn, color, edges, fourier, fractal, phog
@@ -17,6 +21,7 @@ from tests.qip.support import assert_agree, gray_of, photo
 USUAL = "800×533"
 # Sizes that nothing was tuned to, as the arguments of `photo`.
 UNTUNED = {"64×64": (64, 64), "769×1259, grey": (769, 1259, "gravel.png")}
+GRAINS = {0: "enlarged", 3: "with grain of ±3 levels", 255: "pure noise"}
 TWINS = {
     "color": color.color_values,
     "phog": phog.phog_values,
@@ -60,8 +65,8 @@ def _weights():
         pytest.skip(str(error))
 
 
-def compare(timed, side, size, family, target):
-    job, rgb = f"{f'QIP family {family}' if family else '47 QIPs'}, {size}", picture(size)
+def compare(timed, side, size, family, target, remark=""):
+    job, rgb = f"{f'QIP family {family}' if family else '47 QIPs'}, {size}{remark}", picture(size)
     if side == "mscfast":
         timed(job, side, lambda: qip.measure(rgb, family), rounds=15)
     else:
@@ -75,7 +80,15 @@ def compare(timed, side, size, family, target):
 @pytest.mark.parametrize("side", ["toolbox", "reference", "mscfast"])
 @pytest.mark.parametrize("family", [None, *TWINS])
 def test_usual_size(timed, family, side):
-    compare(timed, side, USUAL, family, target=10 if family else 150)
+    compare(timed, side, USUAL, family, target=10 if family else 500)
+
+
+@pytest.mark.parametrize("side", ["toolbox", "mscfast"])
+def test_avx2(timed, monkeypatch, side):
+    if "avx2" not in _core.supported_instruction_sets():
+        pytest.skip("this machine has no AVX2")
+    monkeypatch.setenv("MSCFAST_ISA", "avx2")
+    compare(timed, side, USUAL, None, target=350, remark=", AVX2")
 
 
 @pytest.mark.parametrize("side", ["toolbox", "mscfast"])
@@ -84,9 +97,49 @@ def test_other_sizes(timed, size, side):
     compare(timed, side, size, None, target=2)
 
 
-def test_24_megapixels(timed):
-    rgb = photo(6000, 4000)
-    timed("47 QIPs, 6000×4000", "mscfast", lambda: qip.measure(rgb), rounds=2)
+@pytest.mark.parametrize("grain", GRAINS)
+def test_24_megapixels(timed, grain):
+    """An enlarged photograph has fewer colours than a camera's, and pure noise has the most."""
+    noise = np.random.default_rng(0).integers(-grain, grain + 1, (4000, 6000, 3), np.int16)
+    rgb = (noise % 256 if grain == 255 else (photo(6000, 4000) + noise).clip(0, 255)).astype(np.uint8)
+    job = f"47 QIPs, 6000×4000, {GRAINS[grain]}"
+    timed(job, "mscfast", lambda: qip.measure(rgb), rounds=3, limit=None if grain == 255 else 0.25)
+
+
+def sampled_batch(folder, count):
+    """Return the seconds that a batch of JPEGs takes, and those for which py-spy finds the GIL held."""
+    folder.mkdir()
+    Image.fromarray(picture(USUAL)).save(folder / "0.jpg", quality=92)
+    for number in range(1, count):
+        shutil.copy(folder / "0.jpg", folder / f"{number}.jpg")
+    stacks, start = folder.with_suffix(".txt"), time.perf_counter()
+    spy = [
+        "py-spy",
+        "record",
+        "--gil",
+        "--nonblocking",
+        "--rate=1000",
+        "--format=raw",
+        f"--output={stacks}",
+        "--",
+    ]
+    batch = "import sys; from mscfast import qip; qip.measure_many(sys.argv[1], workers=1)"
+    subprocess.run([*spy, sys.executable, "-c", batch, folder], capture_output=True)
+    samples = sum(int(line.rpartition(" ")[2]) for line in stacks.read_text().splitlines())
+    return np.array([time.perf_counter() - start, samples / 1000])
+
+
+def test_share_of_a_batch_that_holds_the_gil(timed, tmp_path):
+    if not shutil.which("py-spy"):
+        pytest.skip("py-spy is not installed")
+    timed(
+        "A batch of 400 more JPEGs of 800×533",
+        "mscfast",
+        lambda: sampled_batch(tmp_path / "many", 410) - sampled_batch(tmp_path / "few", 10),
+        rounds=1,
+        seconds=lambda times: times[0],
+        note=lambda times: f"holds the GIL for {times[1] / times[0]:.1%} (target: under 2%)",
+    )
 
 
 def test_every_edge_tied(timed):
