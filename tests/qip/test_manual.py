@@ -1,9 +1,12 @@
-"""The tables of docs/qips.md are those of the registry and the parameters."""
+"""The manual and the docstrings cover the registry and the parameters."""
 
+import inspect
+import re
 from dataclasses import fields
 from pathlib import Path
 
 from mscfast import qip
+from mscfast.qip import families
 
 PAGE = Path(__file__).parents[2] / "docs" / "qips.md"
 
@@ -29,3 +32,12 @@ def parameter_table():
 def test_the_page_holds_both_tables():
     for table in column_table(), parameter_table():
         assert f"|\n{table}\n" in PAGE.read_text("utf-8"), f"docs/qips.md needs these rows:\n{table}"
+
+
+def test_each_column_s_function_says_what_it_is():
+    functions = inspect.getmembers(families, inspect.isfunction)
+    texts = [function.__doc__ for _, function in functions if function.__module__ == families.__name__]
+    assert all("Returns\n" in text and "Raises\n" in text for text in texts)
+    named = {*re.findall(r"``(\w+)``", "".join(texts)), *dict(functions)}
+    like_another = re.compile(r"(mean|std)_(green|blue|lab_a|lab_b|saturation|value)")
+    assert [c.name for c in qip.COLUMNS if c.name not in named and not like_another.fullmatch(c.name)] == []

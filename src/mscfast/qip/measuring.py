@@ -90,7 +90,14 @@ def measure(
     Returns
     -------
     Properties
-        A dict of floats in the toolbox's order. An undefined value is NaN, and ``.notes`` says why.
+        A dict of floats in the toolbox's order. An undefined value is NaN, and ``.notes`` says why. Each
+        family's own function, such as `edge_entropy`, gives the formulas and units.
+
+    Raises
+    ------
+    InputError
+        If the picture cannot be read, a metric or parameter is unknown or out of range, or ``metrics`` names
+        a cnn column and the AlexNet weights are missing.
 
     References
     ----------

@@ -119,6 +119,16 @@ def select(metrics: Metrics = None) -> tuple[str, ...]:
         Names of columns and of families, also joined by commas. The default is all 47 columns.
         ``"balance"`` names both a family and one of its columns, and selects the family.
 
+    Returns
+    -------
+    tuple of str
+        Each column once.
+
+    Raises
+    ------
+    InputError
+        If a name is neither a column's nor a family's, or there is no name.
+
     Examples
     --------
     >>> select(["fractal", "rms_contrast"])

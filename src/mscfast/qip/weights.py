@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mscfast.common.errors import InputError
+from mscfast.common.offline import is_offline
 from mscfast.common.outputs import check_writable
 from mscfast.qip.registry import FAMILIES, Metrics, select
 
@@ -86,7 +87,7 @@ def _find() -> Weights:
     try:
         return _load(path)
     except InputError as error:
-        if os.environ.get("MSCFAST_OFFLINE", "0") not in ("", "0"):
+        if is_offline():
             raise InputError(f"{error}, and MSCFAST_OFFLINE forbids a download") from error
     if fault := _download(URL, path.parent):
         raise InputError(fault)
