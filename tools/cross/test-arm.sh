@@ -10,7 +10,7 @@ library=$work/python/lib/python$version
 if [ ! -d "$work/python" ]; then
   micromamba create --yes --quiet --prefix "$work/python" --platform linux-aarch64 --channel conda-forge \
     --no-pyc "python=$version"
-  python -m compileall -q -x site-packages "$library"
+  python -m compileall -q -x 'site-packages|tests?/' "$library"
 fi
 python=$work/python/bin/emulated
 printf '#!/bin/sh\nexec qemu-aarch64 -L /usr/aarch64-linux-gnu "%s" "$@"\n' "$work/python/bin/python" > "$python"
