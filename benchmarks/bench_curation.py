@@ -28,7 +28,7 @@ PROPERTIES = ["rms_contrast", "complexity", "mean_saturation", "fourier_slope_re
 
 
 def plain_loop(paths, with_detector):
-    """A picture at a time with transformers' defaults, and our phrases. Returns scores and the loop's seconds."""
+    """A picture at a time, with transformers' defaults and our phrases. Returns scores and seconds."""
     torch, transformers, vocabulary = library("torch"), library("transformers"), Vocabulary()
     model = transformers.AutoModel.from_pretrained(fetch_model(MODEL))
     processor = transformers.AutoProcessor.from_pretrained(fetch_model(MODEL))
@@ -71,16 +71,26 @@ def test_content(timed, data, with_detector, side):
 
     def areas(result):
         pairs = (("people", "Person"), ("animals", "Animal"))
-        return "AUC " + ", ".join(f"{roc_auc_score(sample['category'] == one, result[0][kind]):.3f}" for kind, one in pairs)
+        return "AUC " + ", ".join(
+            f"{roc_auc_score(sample['category'] == one, result[0][kind]):.3f}" for kind, one in pairs
+        )
 
     loop, target = (our_loop, None) if side == "mscfast" else (plain_loop, 2)
     job = f"screen {len(sample)} pictures, SigLIP{' and DETR' * with_detector}"
     paths = oasis.paths(sample["image"])
-    timed(job, side, lambda: loop(paths, with_detector), rounds=1, target=target, note=areas, seconds=lambda result: result[1])
+    timed(
+        job,
+        side,
+        lambda: loop(paths, with_detector),
+        rounds=1,
+        target=target,
+        note=areas,
+        seconds=lambda result: result[1],
+    )
 
 
 def hashed_copies(folder):
-    """pHash on reduced JPEGs and all CPUs, and each picture's first match within 8 of its 64 bits."""
+    """PHash on reduced JPEGs and all CPUs, and each picture's first match within 8 of its 64 bits."""
 
     def bits(path):
         with Image.open(path) as image:
@@ -122,12 +132,14 @@ def test_duplicates(timed, ten_thousand, side, search):
 def integer_programme(table):
     """Cardinality matching: any 100 of each tail whose means are within 0.01 SD. Returns the difference."""
     low, high = table["mu"].quantile([0.25, 0.75])
-    pool = table.query("mu <= @low or mu >= @high")
+    pool = table[(table["mu"] <= low) | (table["mu"] >= high)]
     is_high = (pool["mu"] >= high).to_numpy()
     scores = ((pool[PROPERTIES] - pool[PROPERTIES].mean()) / pool[PROPERTIES].std()).to_numpy()
     sizes = optimize.LinearConstraint([is_high, ~is_high], 100, 100)
     means = optimize.LinearConstraint(scores.T * np.where(is_high, 0.01, -0.01), -0.01, 0.01)
-    chosen = optimize.milp(np.zeros(len(pool)), constraints=[sizes, means], integrality=1, bounds=(0, 1)).x > 0.5
+    chosen = (
+        optimize.milp(np.zeros(len(pool)), constraints=[sizes, means], integrality=1, bounds=(0, 1)).x > 0.5
+    )
     subsets = pool[chosen].groupby(is_high[chosen])[PROPERTIES]
     return (subsets.mean().diff().iloc[1].abs() / subsets.var().mean() ** 0.5).max()
 
@@ -141,4 +153,6 @@ def test_match(timed, data, side, match):
     qips = read_qips(data / "msc/qips_early_toolbox.csv")[PROPERTIES]
     table = pd.read_csv(data / "msc/published_scores.csv").join(qips, on="image").dropna()
     goal = {"limit": 2} if side == "mscfast" else {"target": 2}
-    timed("match 2 × 100 of MSC", side, lambda: match(table), rounds=3, note="difference {:.3f}".format, **goal)
+    timed(
+        "match 2 × 100 of MSC", side, lambda: match(table), rounds=3, note="difference {:.3f}".format, **goal
+    )

@@ -13,7 +13,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from benchmarks import oasis, planted
-from mscfast.curation import screen_pictures
+from mscfast.curation import ScreenOptions, screen_pictures
+from mscfast.curation.embeddings import embedding_table
 from mscfast.curation.options import KINDS, MODEL
 
 place = Path(sys.argv[1])
@@ -35,7 +36,9 @@ def made_once(name, make):
 
 folder, composed = made_once("composed", lambda output: oasis.compose("held out", output))
 for detector in ({}, {"detector": "none"}):
-    found = screen(oasis.paths(held_out.index), "oasis", only=["content", "embeddings"], **detector)
+    found = screen(
+        oasis.paths(held_out.index), "oasis", only=["content", "embeddings"], components=0, **detector
+    )
     scores = found.pictures.set_index("image")
     print(f"\n{len(scores)} held-out pictures", detector)
     for kind, category in (("people", "Person"), ("animals", "Animal")):
@@ -60,9 +63,14 @@ for model in (None, MODEL):
     shares, false = planted.tally(copies, pictures["duplicate_of"])
     print(f"\nPlanted copies found with the model {model}: {shares.to_dict()}; false: {len(false)}")
 
-rest = screen(oasis.paths(table.index.difference(held_out.index)), "oasis", only="embeddings")
-embeddings = pd.concat([found.embeddings, rest.embeddings]).set_index("image").loc[table.index]
-embeddings.to_csv(place / "embeddings.csv")
-ridge, beauty = RidgeCV(np.logspace(-2, 2, 9)), table["beauty_mean"]
-predicted = cross_val_predict(ridge, embeddings, beauty, groups=table["theme"], cv=GroupKFold(10))
-print(f"\nBeauty from embeddings, whole themes held out: r = {np.corrcoef(predicted, beauty)[0, 1]:.3f}")
+rest = screen(oasis.paths(table.index.difference(held_out.index)), "oasis", only="embeddings", components=0)
+vectors = pd.concat([found.embeddings, rest.embeddings]).set_index("image").loc[table.index]
+components = embedding_table(
+    dict(zip(table.index, vectors.to_numpy(), strict=True)), ScreenOptions().components
+)
+components.to_csv(place / "embeddings.csv", index=False)
+beauty = table["beauty_mean"]
+for name, columns in (("components", components.iloc[:, 1:]), ("vectors", vectors)):
+    ridge = RidgeCV(np.logspace(-2, 2, 9))
+    predicted = cross_val_predict(ridge, columns, beauty, groups=table["theme"], cv=GroupKFold(10))
+    print(f"Beauty from the {name}, whole themes held out: r = {np.corrcoef(predicted, beauty)[0, 1]:.3f}")

@@ -51,7 +51,7 @@ def photos(tmp_path_factory):
 @pytest.fixture(scope="module")
 def screened(photos):
     options = {"only": ["content", "duplicates", "embeddings"], "phrases": ["a dahlia"], "detector": "none"}
-    return screen_pictures(photos, workers=1, **options)
+    return screen_pictures(photos, workers=1, components=0, **options)
 
 
 def test_each_kind_of_content_is_flagged_and_bare_nature_is_not(screened):
@@ -127,8 +127,8 @@ def test_a_model_in_a_folder_gives_a_table_of_embeddings(cli, tiny, tmp_path):
         tiny / "seeing",
     )
     embeddings = pd.read_csv(tmp_path / "embeddings.csv", index_col="image")
-    assert embeddings.shape == (3, 12)
-    np.testing.assert_allclose(np.linalg.norm(embeddings, axis=1), 1, atol=1e-4)
+    assert embeddings.shape == (3, 2)
+    assert (embeddings.std() > 0).all()
 
 
 def test_a_detector_takes_pictures_of_any_shape(tiny):

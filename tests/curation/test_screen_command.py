@@ -4,12 +4,15 @@ import sys
 from contextlib import nullcontext
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.decomposition import PCA
 
 from mscfast.common.batches import run_batches
 from mscfast.common.checkpoint import open_checkpoint
 from mscfast.curation import passes, screening
+from mscfast.curation.embeddings import embedding_table
 from tests.curation.scenes import scene, scenes_in
 
 
@@ -120,3 +123,11 @@ def test_batches_are_saved_by_unit_so_that_a_stopped_run_repeats_none(tmp_path):
 
 def squares(count):
     return [unit * unit for unit in range(count)]
+
+
+def test_components_are_scikit_learns_and_those_of_another_set_have_other_names():
+    vectors = dict(enumerate(np.random.default_rng(0).normal(size=(30, 8))))
+    table = embedding_table(vectors, 3).set_index("image")
+    np.testing.assert_allclose(table, PCA(3).fit_transform(list(vectors.values())), atol=1e-6)
+    del vectors[0]
+    assert table.columns.intersection(embedding_table(vectors, 3).columns).empty

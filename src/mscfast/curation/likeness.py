@@ -49,8 +49,8 @@ def _detail(thumbnail: Pixels) -> Singles:
 
 def _correlation(first: Singles, second: Singles) -> float:
     """Correlate two planes of detail. One that has next to none correlates with nothing."""
-    energies = [max(float(np.sum(plane * plane)), _LEAST_DETAIL * plane.size) for plane in (first, second)]
-    return float(np.sum(first * second)) / math.sqrt(energies[0] * energies[1])
+    energies = [max(float(np.vdot(plane, plane)), _LEAST_DETAIL * plane.size) for plane in (first, second)]
+    return float(np.vdot(first, second)) / math.sqrt(energies[0] * energies[1])
 
 
 def _agreement(first: Singles, second: Singles) -> float:

@@ -36,6 +36,9 @@ class ScreenOptions(Options):
         (), str, f"Score these but flag nothing for them: {', '.join(KINDS)}, or your phrases.", many=True
     )
     threshold: float = option(0.5, float, "The score from which a picture is flagged.", range=(0, 1))
+    components: int = option(
+        50, int, "Reduce the embeddings to N principal components; 0 leaves them whole.", metavar="N"
+    )
     model: str | None = option(
         None,
         str,

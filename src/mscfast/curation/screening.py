@@ -14,6 +14,7 @@ from mscfast.common.display import Plotted, Worded
 from mscfast.common.files import StrPath
 from mscfast.common.threads import worker_count
 from mscfast.curation.duplicates import group_copies
+from mscfast.curation.embeddings import embedding_table
 from mscfast.curation.fingerprint import Fingerprint
 from mscfast.curation.likeness import Singles
 from mscfast.curation.networks import Network
@@ -40,7 +41,7 @@ class Screening(Plotted, Worded):
     captions : Captions or None
         What the captions mention.
     embeddings : DataFrame or None
-        ``image``, and a column for each dimension of the model's unit vectors.
+        ``image``, and the principal components of the model's vectors, or the vectors themselves.
     models : dict
         The name, revision and precision of each model that ran, by its option.
     """
@@ -83,7 +84,7 @@ def _add_scores(row: _Row, evidence: Any, finds: Mapping[str, float], options: S
         value, seen = score(name, log_odds, phrase, finds)
         row[name] = round(value, 6)
         if row[name] >= options.threshold:
-            row["reasons"][name] = [seen]
+            row["reasons"][name] = [seen] if seen != name else []
 
 
 def _add_captions(rows: Mapping[str, _Row], texts: Mapping[str, str], words: Path) -> Captions:
@@ -207,10 +208,6 @@ def screen_pictures(
         _add_copies(readable, prints, vectors, passes)
     captions = _add_captions(readable, texts, words) if texts else None
 
-    embeddings = None
-    if "embeddings" in chosen.only:
-        embeddings = pd.DataFrame(np.array(list(vectors.values()), float).round(6))
-        embeddings = embeddings.rename(columns=lambda place: f"embedding_{place + 1}")
-        embeddings.insert(0, "image", list(vectors))
+    embeddings = embedding_table(vectors, chosen.components) if "embeddings" in chosen.only else None
     models = {option: network.record for option, network in networks.items()}
     return Screening(*_table(rows, chosen), captions, embeddings, models, chosen, given, found)

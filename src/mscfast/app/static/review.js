@@ -46,7 +46,7 @@ function figureOf(card, query = "") {
     figure.querySelector(".images").append(image);
   }
   const copy = original && `${card.size}, left; ${original.image}, ${original.size}, right`;
-  const why = [card.reasons.replaceAll("_", " "), card.seen, copy, card.error, query && card.caption];
+  const why = [card.reasons.replaceAll("_", " "), card.seen && `seen: ${card.seen}`, copy, card.error, query && card.caption];
   figure.querySelector(".name").textContent = card.image;
   figure.querySelector(".why").textContent = why.filter(Boolean).join(" · ");
   Object.assign(figure.dataset, { place: card.place, decision: card.decision });

@@ -75,7 +75,8 @@ def _methods(screening: Screening) -> Iterator[str]:
         )
         yield f"Copies were found by correlating the detail of thumbnails, with and without frames.{crops}"
     if "embeddings" in steps:
-        yield f"Embeddings are the picture vectors of {names['model']}, scaled to length 1."
+        reduced = " and reduced to their first principal components" if screening.options.components else ""
+        yield f"Embeddings are the picture vectors of {names['model']}, scaled to length 1{reduced}."
 
 
 def _report(screening: Screening) -> Report:
