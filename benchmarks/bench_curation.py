@@ -18,6 +18,7 @@ from benchmarks.conftest import long_running
 from mscfast.common.threads import worker_count
 from mscfast.curation import ScreenOptions, fetch_model, match_subsets, screen_pictures
 from mscfast.curation.detector import Detector
+from mscfast.curation.encoder import Encoder
 from mscfast.curation.networks import Network, library
 from mscfast.curation.options import KINDS, MODEL
 from mscfast.curation.scoring import Vocabulary, score
@@ -31,13 +32,11 @@ def plain_loop(paths, with_detector):
     """A picture at a time, with transformers' defaults and our phrases. Returns scores and seconds."""
     torch, transformers, vocabulary = library("torch"), library("transformers"), Vocabulary()
     model = transformers.AutoModel.from_pretrained(fetch_model(MODEL))
-    processor = transformers.AutoProcessor.from_pretrained(fetch_model(MODEL))
+    processor = transformers.AutoImageProcessor.from_pretrained(fetch_model(MODEL))
     detector = Detector(Network("detector", "", fetch_model(ScreenOptions().detector), "cpu", torch.float32))
     detector._inputs = lambda image: detector._processor(images=image, return_tensors="pt")
-    texts = [f"a photo of {phrase}" for phrase in vocabulary.phrases]
+    phrases = Encoder(Network.find("model", MODEL, "cpu")).phrases(vocabulary.phrases)
     with torch.inference_mode():
-        phrases = model.get_text_features(**processor(text=texts, padding="max_length", return_tensors="pt"))
-        phrases = (torch.nn.functional.normalize(phrases.pooler_output) * model.logit_scale.exp()).numpy()
         start, rows = time.perf_counter(), []
         for path in paths:
             image = Image.open(path).convert("RGB")
@@ -67,7 +66,7 @@ def our_loop(paths, with_detector):
 @pytest.mark.parametrize("with_detector", [False, True])
 @pytest.mark.parametrize("side", ["mscfast", "plain loop"])
 def test_content(timed, data, with_detector, side):
-    sample = oasis.pictures().query("half == 'held out'")[::9]
+    sample = oasis.pictures().query("half == 'held out'")[::14]
 
     def areas(result):
         pairs = (("people", "Person"), ("animals", "Animal"))

@@ -43,18 +43,16 @@ def run_batches(
     stamped = ((unit, stamp(unit)) for unit in units)
     to_do = [(unit, mark) for unit, mark in stamped if not checkpoint.has(key(unit), mark)]
     size = min(size, math.ceil(len(to_do) / worker_count(workers)))
-    done = len(units) - len(to_do)
 
     def save(first: int, results: Iterable[object]) -> None:
-        nonlocal done
         for (unit, mark), result in zip(to_do[first : first + size], results, strict=True):
             checkpoint.put(key(unit), mark if is_final(result) else None, result)
-            done += 1
-        if progress:
-            progress(done, len(units))
 
-    if progress:
-        progress(done, len(units))
+    def report(batches: int, _of: int = 0) -> None:
+        if progress:
+            progress(len(units) - max(0, len(to_do) - batches * size), len(units))
+
+    report(0)
     if to_do:
         work = start()
         run_units(
@@ -62,5 +60,6 @@ def run_batches(
             range(0, len(to_do), size),
             _Unpacking(save),
             workers=workers,
+            progress=report,
         )
     return (checkpoint.get(key(unit)) for unit in units)

@@ -110,9 +110,7 @@ def _add_copies(
     vectors: Mapping[str, Singles],
     passes: Passes,
 ) -> None:
-    names = sorted(
-        prints.keys() & rows.keys(), key=lambda name: (len(name), name)
-    )  # "a.jpg" beats "a copy.jpg"
+    names = sorted(rows, key=lambda name: (len(name), name))  # so that "a.jpg" beats "a copy.jpg"
     embeddings = np.array([vectors[name] for name in names]) if vectors else None
     for name in names:
         rows[name] |= {"likeness": np.nan, "width": prints[name].width, "height": prints[name].height}
