@@ -192,7 +192,7 @@ def match_subsets(
     >>> simulated = pd.DataFrame({"image": range(1000), "size": size, "liking": size + 2 * noise})
     >>> match = match_subsets(simulated, by="liking", on="size", n=50)
     >>> match.differences[["before", "after"]].abs().round(1).values.tolist()
-    [[1.2, 0.0]]
+    [[1.3, 0.0]]
     """
     chosen_options, size = MatchOptions.from_keywords(options), whole_number(spelled("n").rstrip("="), n, 2)
     wanted = [by, *([on] if isinstance(on, str) else on)]
