@@ -59,16 +59,27 @@ def test_unanimous_flat_and_u_shaped_votes_give_local_minima(method):
         )
 
 
-@pytest.mark.parametrize(("method", "categories"), [("msc", 5), ("likelihood", 10)])
-def test_search_is_scipys_step_for_step(method, categories):
-    counts = histograms(25, categories, concentration=6)
-    fits = fit_truncated_gaussian(counts, method=method)
+def test_search_is_scipys_step_for_step():
+    counts = histograms(25, 5, concentration=6)
+    fits = fit_truncated_gaussian(counts, method="msc")
     for row, fit in zip(counts, fits.itertuples(), strict=True):
-        peer = scipy_fit(row, method)
+        peer = scipy_fit(row, "msc")
         assert fit.iterations == peer.nit
-        assert fit.objective / (1 if method == "msc" else 100) <= peer.fun + 1e-12
+        assert fit.objective <= peer.fun + 1e-12
         if not fit.restarts:
             np.testing.assert_allclose([fit.mu, fit.sigma], peer.x, atol=1e-9)
+
+
+@pytest.mark.parametrize("categories", [3, 5, 10])
+def test_a_few_newton_steps_find_a_likelihood_as_high_as_scipys(categories):
+    counts = np.vstack([histograms(15, categories, concentration) for concentration in (6, 0.3)])
+    fits = fit_truncated_gaussian(counts, method="likelihood")
+    assert fits.iterations.median() < 10
+    for row, fit in zip(counts, fits.itertuples(), strict=True):
+        peer = scipy_fit(row, "likelihood")
+        assert fit.objective / 100 <= peer.fun + 1e-12
+        if not fit.bound:
+            np.testing.assert_allclose([fit.mu, fit.sigma], peer.x, atol=3e-4)
 
 
 @pytest.mark.parametrize("method", METHODS)

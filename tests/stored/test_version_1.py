@@ -31,7 +31,8 @@ def test_a_score_table_keeps_its_scores_and_may_be_written_again(cli, stored):
     )
     assert read_record(stored / "scores.csv")["settings"]["scale"] == [1, 7]
     cli("fit", stored / "simulated-ratings.csv", "--method", "likelihood", "-o", stored / "scores.csv")
-    np.testing.assert_allclose(score_votes(stored / "scores.csv").score, scores.score)
+    # The stored scores come from a search that stopped within about 1e-4 of the optimum.
+    np.testing.assert_allclose(score_votes(stored / "scores.csv").score, scores.score, atol=3e-4)
     assert (
         "holds qips"
         in cli("fit", stored / "simulated-ratings.csv", "-o", stored / "qips.csv", status=2).output

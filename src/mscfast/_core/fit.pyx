@@ -1,5 +1,7 @@
 """Truncated-Gaussian fits to vote histograms, by the Nelder–Mead search of MATLAB's fminsearch.
 
+The likelihood is first given to Newton's method, and only what that leaves unsettled is searched.
+
 Many searches run in step. Each proposes one point, the objective is evaluated for all of them across
 vector lanes, and each then takes its next step. One that finishes makes room for the next histogram.
 """
@@ -7,6 +9,7 @@ vector lanes, and each then takes its next step. One that finishes makes room fo
 from libc.math cimport INFINITY, NAN, fabs, sqrt
 from libc.stdlib cimport free, malloc
 
+from mscfast._core.fit_newton cimport SEARCHES, newton_step
 from mscfast._core.gaussian cimport decay, logarithm, nearest_whole, scaled_tail
 
 cdef extern from *:
@@ -18,7 +21,7 @@ cdef extern from *:
     const double MARGIN "MSC_FIT_MARGIN"  # how far from a bound a restart's coordinates begin to bend
 
 cdef enum:
-    SEARCHES = 32  # that run in step
+    MOST_NEWTON_STEPS = 20
     MOST_EVALUATIONS = 400
     MOST_RESTARTS = 20
 
@@ -251,11 +254,11 @@ cdef bint conclude(Search* search, const Batch* batch, bint likelihood) noexcept
     return False
 
 
-cdef bint begin(
-    Search* search, const double* counts, Py_ssize_t categories, double* shares, double* result
+cdef bint describe(
+    const double* counts, Py_ssize_t categories, double* shares, double* result
 ) noexcept nogil:
-    """Describe a histogram and start its search. Return False if it has no votes."""
-    cdef double votes = 0.0, mean = 0.0, squares = 0.0, most = 0.0, peak = -1.0, sigma
+    """Describe a histogram, and give it the mu and sigma to start from. Return False if it has no votes."""
+    cdef double votes = 0.0, mean = 0.0, squares = 0.0, most = 0.0, peak = -1.0
     cdef Py_ssize_t k
     for k in range(categories):
         votes += counts[k]
@@ -264,9 +267,9 @@ cdef bint begin(
             peak = k + 1 if counts[k] > most else -1
             most = counts[k]
     result[VOTES], result[PEAK] = votes, peak
+    result[ITERATIONS] = result[RESTARTS] = result[CONVERGED] = 0.0
     if not votes > 0.0:
         result[MU] = result[SIGMA] = result[OBJECTIVE] = result[MEAN] = result[SD] = NAN
-        result[ITERATIONS] = result[RESTARTS] = result[CONVERGED] = 0.0
         return False
     mean /= votes
     for k in range(categories):
@@ -274,10 +277,41 @@ cdef bint begin(
         shares[k * SEARCHES] = counts[k] / votes
     result[MEAN] = mean
     result[SD] = sqrt(squares / (votes - 1.0)) if votes > 1.0 else NAN
-    sigma = result[SD] if result[SD] > 0.5 else 0.5
-    span_simplex(search, mean, sigma, 1.05 * mean, 1.05 * sigma)
-    search.result, search.restarts, search.met_bound = result, 0, False
+    result[MU], result[SIGMA] = mean, result[SD] if result[SD] > 0.5 else 0.5
     return True
+
+
+cdef inline void begin(Search* search, double* result) noexcept nogil:
+    span_simplex(search, result[MU], result[SIGMA], 1.05 * result[MU], 1.05 * result[SIGMA])
+    search.result, search.restarts, search.met_bound = result, 0, False
+
+
+cdef void fit_by_newton(Batch* batch, const double* counts, Py_ssize_t rows, double* results) noexcept nogil:
+    """Fit up to SEARCHES histograms by maximum likelihood. Those that do not settle are left unconverged."""
+    cdef double moved[SEARCHES]
+    cdef bint moving[SEARCHES]
+    cdef double* result
+    cdef Py_ssize_t categories = batch.categories, lane, step = 0, busy = 0
+    batch.width = (rows + 7) & ~7
+    for lane in range(rows):
+        result = results + lane * FIELDS
+        moving[lane] = describe(counts + lane * categories, categories, batch.shares + lane, result)
+        batch.mu[lane], batch.sigma[lane] = result[MU], result[SIGMA]
+        busy += moving[lane]
+    while busy and step < MOST_NEWTON_STEPS:
+        step += 1
+        newton_step(batch.shares, categories, batch.width, batch.mu, batch.sigma, moved)
+        for lane in range(rows):
+            if moving[lane] and not moved[lane] > TOLERANCE:
+                result, moving[lane] = results + lane * FIELDS, False
+                result[MU], result[SIGMA] = batch.mu[lane], batch.sigma[lane]
+                result[ITERATIONS], result[CONVERGED] = step, moved[lane] <= TOLERANCE
+                busy -= 1
+    for lane in range(rows):
+        batch.mu[lane], batch.sigma[lane] = results[lane * FIELDS + MU], results[lane * FIELDS + SIGMA]
+    likelihood_objective(batch)
+    for lane in range(rows):
+        results[lane * FIELDS + OBJECTIVE] = batch.value[lane] * results[lane * FIELDS + VOTES]
 
 
 cdef api int fit_histograms(
@@ -295,6 +329,7 @@ cdef api int fit_histograms(
     cdef Batch batch
     cdef Py_ssize_t lane, row = 0, busy = 0, k
     cdef double mu, sigma, value
+    cdef bint by_newton = likelihood and categories > 2  # two categories leave the curvature singular
     if categories < 2:
         return -2
     batch.shares = <double*>malloc((2 * categories + 1) * SEARCHES * sizeof(double))
@@ -309,10 +344,15 @@ cdef api int fit_histograms(
     for lane in range(SEARCHES):
         batch.mu[lane] = batch.sigma[lane] = 1.0
 
+    if by_newton:
+        for k from 0 <= k < rows by SEARCHES:
+            fit_by_newton(&batch, counts + k * categories, min(rows - k, SEARCHES), results + k * FIELDS)
     while row < rows or busy:
         while row < rows and busy < SEARCHES:
-            search = &searches[busy]
-            busy += begin(search, &counts[row * categories], categories, &batch.shares[busy], results)
+            if not (by_newton and results[CONVERGED]):
+                if describe(&counts[row * categories], categories, &batch.shares[busy], results):
+                    begin(&searches[busy], results)
+                    busy += 1
             results += FIELDS
             row += 1
         for lane in range(busy):

@@ -49,8 +49,9 @@ def fit_truncated_gaussian(
     pandas.DataFrame
         A row for each histogram, under the index of ``counts`` if it has one. ``mu`` and ``sigma`` are the
         fit, ``objective`` what it minimised, and ``bound`` names the bounds that it lies on. ``iterations``
-        are those of the first search, which ``restarts`` follow where it met a bound; ``converged`` says
-        that the last one ended at a minimum. ``n_votes``, ``vote_mean``, ``vote_sd`` and ``peak`` (−1 on a
+        are Newton's steps, or those of the first simplex search, which ``restarts`` follow where it met a
+        bound; ``converged`` says that the last one ended at a minimum.
+        ``n_votes``, ``vote_mean``, ``vote_sd`` and ``peak`` (−1 on a
         tie) describe the votes. A histogram without votes has NaN, and ``notes`` says so.
 
     References

@@ -1,7 +1,8 @@
 """The truncated-Gaussian fit of one histogram of votes.
 
-The first search is MATLAB's ``fminsearch`` on an objective that is infinite outside the bounds. If it meets a
-bound, its simplex may have collapsed there, so it is restarted until a restart gains nothing.
+The likelihood is given to Newton's method. What that leaves unsettled, and the MSC objective, go to MATLAB's
+``fminsearch``, on an objective that is infinite outside the bounds. If that meets a bound, its simplex may
+have collapsed there, so it is restarted until a restart gains nothing.
 """
 
 import math
@@ -10,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_ndtr
+from scipy.special import log_ndtr, ndtr
 
 TOLERANCE = 1e-4
+MOST_NEWTON_STEPS = 20
 MOST_EVALUATIONS = 400
 MOST_RESTARTS = 20
 MARGIN = 0.05
@@ -48,6 +50,35 @@ def objective(mu: float, sigma: float, shares: Vector, likelihood: bool) -> floa
     if likelihood:
         return -float(shares @ logs)
     return float(np.linalg.norm(shares - np.exp(logs))) + 0.1 * sigma + 0.01 / sigma
+
+
+def newton(shares: Vector, mu: float, sigma: float) -> tuple[float, float, int] | None:
+    """Return the likeliest mu and sigma and the steps taken, or None if the steps do not settle."""
+    size, voted = len(shares), np.flatnonzero(shares)
+    spans = np.column_stack([[voted + 0.5, voted + 1.5], [0.5, size + 0.5]])
+    weights = np.append(shares[voted], -1)  # truncation divides by the mass of the whole scale
+    for step in range(1, MOST_NEWTON_STEPS + 1):
+        z = (spans - mu) / sigma
+        mass = np.where(z[0] > 0, ndtr(-z[0]) - ndtr(-z[1]), ndtr(z[1]) - ndtr(z[0]))
+        if mass.min() < 1e-70:
+            return None
+        density = np.exp(-z * z / 2) / math.sqrt(2 * math.pi) / mass
+        first, second, third, fourth = (np.diff(density * z**power, axis=0)[0] for power in range(4))
+        by_mu, by_sigma = sigma * weights @ first, sigma * weights @ second
+        a = weights @ (second + first * first)
+        b = weights @ (third + first + first * second)
+        c = weights @ (fourth + second + second * second)
+        if not (a > 0 and a * c > b * b):
+            return None
+        to_mu = np.clip(mu - (c * by_mu - b * by_sigma) / (a * c - b * b), 0.5, size + 0.5)
+        to_sigma = np.clip(
+            sigma - (by_sigma + b * (to_mu - mu)) / c, max(0.5, sigma / 2), min(size, 2 * sigma)
+        )
+        to_mu = np.clip(mu - (by_mu + b * (to_sigma - sigma)) / a, 0.5, size + 0.5)
+        moved, mu, sigma = abs(to_mu - mu) + abs(to_sigma - sigma), to_mu, to_sigma
+        if moved <= TOLERANCE:
+            return mu, sigma, step
+    return None
 
 
 def nelder_mead(
@@ -122,6 +153,9 @@ def fit(counts: Sequence[float], likelihood: bool) -> Fit:
     mean = sum(count * k for k, count in enumerate(counts, 1)) / votes
     squares = sum(count * (k - mean) * (k - mean) for k, count in enumerate(counts, 1))
     start = np.array([mean, max(math.sqrt(squares / max(votes - 1, 1)), 0.5)])
+    if likelihood and categories > 2 and (settled := newton(shares, *start)):
+        mu, sigma, steps = settled
+        return Fit(mu, sigma, votes * objective(mu, sigma, shares, likelihood), steps, 0, True)
     point, value, iterations, small = nelder_mead(walled, start, 0.05 * start)
     converged, restarts = small and not met_bound, 0
     free = np.array([*map(unbend, point, most)])
