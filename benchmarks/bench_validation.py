@@ -51,7 +51,7 @@ def test_msc_size(timed, tmp_path):
         limit=30,
         note=lambda peak: f"{peak:.2f} GB",
     )
-    assert len(list(tmp_path.glob("report/figures/*.svg"))) == 9
+    assert len(list(tmp_path.glob("report/figures/*.svg"))) == 10
 
 
 @long_running

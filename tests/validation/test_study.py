@@ -51,7 +51,7 @@ def test_balance_equals_scipy_and_is_repeated_on_means_when_methods_differ(resul
     assert table["vote means", "T", "jsd"] == pytest.approx(
         jensenshannon(counts, np.ones(25), 2) ** 2, abs=1e-12
     )
-    assert "S all covers the scale more evenly than S originals and T." in result.balance.findings[1]
+    assert "whole set are spread more evenly than those of the originals and T." in result.balance.findings[1]
 
 
 def test_correlations_equal_scipy_on_the_joined_rows(result):
@@ -269,7 +269,7 @@ def test_p_values_hold_their_level_and_have_power_when_pictures_share_scenes(rho
     assert least < (result.correlations.table["p"] < 0.05).mean() <= most
 
 
-@pytest.mark.parametrize(("pictures", "bins"), [(20, 5), (900, 15), (2040, 23)])
+@pytest.mark.parametrize(("pictures", "bins"), [(20, 5), (109, 8), (900, 15), (2040, 23)])
 def test_bins_suit_the_size_of_the_set(pictures, bins):
     assert (
         len(validate_dataset(VOTES[:pictures], n_resamples=10).balance.histograms.drop_duplicates("low"))

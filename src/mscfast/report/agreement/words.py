@@ -99,8 +99,8 @@ def _of_means(result: Reliability) -> str:
     if "split_half" in estimate:
         r, who = estimate["split_half"], "raters" if result.n_raters else "ratings"
         text += f" The means from two random halves of the {who} correlate at r = {number(r, decimals(r))}."
-    if not isfinite(needed):
-        return f"{text} The pictures differ no more than chance would make them."
+    if not isfinite(result.table["high"]["raters_for_0.8"]):
+        return f"{text} The pictures do not clearly differ by more than chance."
     return (
         f"{text} A reliability of 0.8 takes {counted(ceil(needed), 'rater')} a picture, and 0.9 takes "
         f"{ceil(estimate['raters_for_0.9']):,}."
@@ -182,7 +182,8 @@ def methods(result: Reliability) -> str:
     """Return the paragraph that says how reliability was measured."""
     return " ".join(_crossed_methods(result) if result.n_raters else _one_way_methods(result)) + (
         " The raters needed follow from the Spearman–Brown formula, for raters who rate a picture once. The "
-        "ceiling of a correlation is the square root of the reliability of the pictures' means."
+        "ceiling of R² is the share of the variance among the pictures' means that is not error, and that "
+        "of a correlation is its square root."
         + (f" All of this was repeated for each level of {label(result.by)}." if result.groups else "")
     )
 

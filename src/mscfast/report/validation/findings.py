@@ -24,7 +24,7 @@ from mscfast.studies.validation.balanced import BalancedSampling
 from mscfast.studies.validation.correlations import Correlations
 from mscfast.studies.validation.manipulations import Manipulations
 from mscfast.studies.validation.result import Validation
-from mscfast.studies.validation.run import ValidationPart
+from mscfast.studies.validation.run import Scope, ValidationPart
 from mscfast.studies.validation.stereotypy import Stereotypy
 
 MEANINGS = {column.name: column.meaning for column in COLUMNS}
@@ -46,10 +46,20 @@ def _span(low: float, high: float) -> str:
     return f"{significant(low)} to {significant(high)}"
 
 
+def _called(scope: Scope) -> dict[str, str]:
+    """Return what sentences call each set, by its label."""
+    own = [sample.label for sample in scope.samples if sample.source is scope.samples[0].source]
+    phrases = dict(zip(own, ("the whole set", "the originals"), strict=True)) if len(own) > 1 else {}
+    return {sample.label: phrases.get(sample.label, sample.label) for sample in scope.samples}
+
+
 def _size(result: Validation) -> str:
     main = result.sources[0]
     if result.reliability:
         text = agreement.size(result.reliability)
+    elif (trials := main.scores.trials) and trials.roles.rater:
+        raters = counted(len(trials.raters.texts), "rater")
+        text = f"{raters} gave {counted(len(trials), 'rating')} to {counted(len(main.table), 'picture')}."
     else:
         text = f"{counted(len(main.table), 'picture')} have a score."
     counts = main.table["category"].value_counts()
@@ -94,7 +104,7 @@ def of_balance(balance: Balance) -> list[str]:
     scope, main = balance.scope, balance.scope.samples[0]
     low, first, third, high = pd.Series(main.scores).quantile([0, 0.25, 0.75, 1])
     covered = (third - first) / (scope.scale[1] - scope.scale[0])
-    whose = f"The scores of {main.label}" if len(scope.samples) > 1 else "The scores"
+    whose = f"The scores of {_called(scope)[main.label]}" if len(scope.samples) > 1 else "The scores"
     text = (
         f"{whose} run from {_span(low, high)} on a scale of {_span(*scope.scale)}. The middle half of the "
         f"pictures score {_span(first, third)}, which is {percent(covered)} "
@@ -104,27 +114,29 @@ def of_balance(balance: Balance) -> list[str]:
 
 
 def _evenness(balance: Balance) -> Iterator[str]:
-    main = balance.scope.samples[0].label
+    main, called = balance.scope.samples[0].label, _called(balance.scope)
     changes = balance.differences.query("statistic == 'jsd' and first == @main")
     for basis, rows in changes.groupby("basis", sort=False):
         verdicts = {
             "more evenly than": rows["high"] < 0,
             "less evenly than": rows["low"] > 0,
-            "about as evenly as": (rows["low"] <= 0) & (rows["high"] >= 0),
+            "not clearly more or less evenly than": (rows["low"] <= 0) & (rows["high"] >= 0),
         }
         compared = in_words(
-            f"{verdict} {in_words(rows['second'][which])}"
+            f"{verdict} those of {in_words(rows['second'][which].map(called))}"
             for verdict, which in verdicts.items()
             if which.any()
         )
         estimates = balance.table.query("statistic == 'jsd' and basis == @basis")
         figures = in_words(
-            f"{number(row['estimate'], 3)} for {row['set']}" for _, row in estimates.iterrows()
+            f"{number(row['estimate'], 3)} for {called[row['set']]}" for _, row in estimates.iterrows()
         )
-        opening = "" if basis == "scores" else "The sets were scored by different methods. On plain means, "
+        opening = "The scores"
+        if basis != "scores":
+            opening = "The sets were scored by different methods. The plain means"
         yield (
-            f"{opening}{main} covers the scale {compared}. The divergence from an even spread, where 0 is "
-            f"perfectly even, is {figures}."
+            f"{opening} of {called[main]} are spread {compared}. The divergence from an even spread, "
+            f"where 0 is perfectly even, is {figures}."
         )
 
 
@@ -200,13 +212,14 @@ def of_correlations(found: Correlations) -> list[str]:
 
 def _strengths(found: Correlations) -> Iterator[str]:
     own = [sample.label for sample in found.scope.samples if sample.source is found.scope.samples[0].source]
+    called = _called(found.scope)
     for (first, second), rows in found.differences.groupby(["first", "second"], sort=False):
         if first in own:
             stronger, weaker = ((rows["stronger"] == name).sum() for name in (first, second))
             yield (
                 f"Of {counted(len(rows), 'correlation')}, {counted(stronger, 'is', 'are')} stronger in "
-                f"{first} "
-                f"than in {second}, and {counted(weaker, 'is', 'are')} weaker."
+                f"{called[str(first)]} than in {called[str(second)]}, and {counted(weaker, 'is', 'are')} "
+                "weaker."
             )
 
 
@@ -214,7 +227,7 @@ def of_balanced_sampling(found: BalancedSampling) -> list[str]:
     """Say how many correlations change when low, middling and high scores count equally."""
     table, main = found.table, found.scope.samples[0].label
     differ, reverse = table["differs"].sum(), table["reverses"].sum()
-    plain = "the plain ones" if found.baseline == main else f"those of {found.baseline}"
+    plain = "the plain ones" if found.baseline == main else "the plain ones of the originals"
     text = (
         f"Correlations were computed again with every part of the scale from {_span(*found.span)} counting "
         "equally. "

@@ -226,7 +226,9 @@ def scatter_figure(found: Correlations, metrics: list[str]) -> Figure:
 
 def violin_figure(found: Stereotypy, start: int) -> Figure:
     """Draw one of the paper's Figures 10 to 12, from the metric at ``start``."""
-    table, columns = found.table.iloc[start : start + VIOLINS_PER_FIGURE], style.across(_VIOLINS_ACROSS)
+    table, columns = found.table.iloc[start : start + VIOLINS_PER_FIGURE], _VIOLINS_ACROSS
+    if style.across(columns) < columns:  # the titles need room
+        columns = style.across(columns - 1)
     rows = ceil(len(table) / columns)
     figure = style.new_figure(0.5 + 2.05 * rows)
     grid = figure.add_gridspec(rows, columns, hspace=0.08)

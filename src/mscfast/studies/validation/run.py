@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import log2
 from typing import TypedDict
 
 from mscfast.common.display import Plotted, Worded
@@ -38,8 +39,9 @@ class Scope:
 
     @property
     def bins(self) -> int:
-        """The number of bins: unless given, half the root of the number of pictures, up to the paper's 25."""
-        suited = round(len(self.samples[0].scores) ** 0.5 / 2)
+        """The number of bins: unless given, √n / 2 or Sturges's if that is more, up to the paper's 25."""
+        n = len(self.samples[0].scores)
+        suited = round(max(n**0.5 / 2, log2(n) + 1))
         return self.options.bins or min(max(suited, _FEWEST_BINS), _MOST_BINS)
 
     @property
