@@ -74,7 +74,7 @@ def _p_values(
     else:
         x, y = qips.rank(), qips.apply(lambda values: score.where(values.notna())).rank()
         parts = ((x - x.mean()) * (y - y.mean())).groupby(scene).sum(min_count=1)
-        freedom, t = parts.count().to_numpy(dtype=np.intp) - 1, (parts.mean() / parts.sem()).to_numpy()
+        freedom, t = np.asarray(parts.count()) - 1, (parts.mean() / parts.sem()).to_numpy()
     return np.asarray(2 * stdtr(freedom, -np.abs(t)))
 
 

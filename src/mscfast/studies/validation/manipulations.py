@@ -92,7 +92,7 @@ def _by_scene(rows: pd.DataFrame, column: str) -> "pd.Series[float]":
 def _compare(kind: str, edits: pd.DataFrame, originals: pd.DataFrame, confidence: float) -> dict[str, object]:
     aim, paired = AIMS[kind], edits.dropna(subset="original")
     paired = paired.assign(change=paired["score"] - paired["original"])
-    changes: Floats = _by_scene(paired, "change").to_numpy(dtype=np.float64)
+    changes = np.asarray(_by_scene(paired, "change"))
     row = {
         "category": kind,
         "alternative": aim,
@@ -106,7 +106,7 @@ def _compare(kind: str, edits: pd.DataFrame, originals: pd.DataFrame, confidence
     if len(paired):
         edits, originals = paired, originals[originals["scene"].isin(paired["scene"])]
     else:
-        samples = [_by_scene(edits, "score").to_numpy(), -_by_scene(originals, "score").to_numpy()]
+        samples = [np.asarray(_by_scene(edits, "score")), -np.asarray(_by_scene(originals, "score"))]
     rank_sum = _rank_sum(originals["score"].to_numpy(), edits["score"].to_numpy(), _OPPOSITE[aim])
     return row | _effect(samples, confidence) | _signed_rank(changes, aim) | rank_sum
 
