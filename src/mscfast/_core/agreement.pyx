@@ -14,26 +14,26 @@ cdef enum:
     SPLITS = 16  # made at once, so that the sums run in vector lanes
 
 
-cdef inline double centred_ranks(
-    const int32_t* levels, Py_ssize_t n, Py_ssize_t n_levels, int32_t* tally, double* ranks
+cdef inline bint scaled_ranks(
+    int32_t* tally, Py_ssize_t n_levels, Py_ssize_t n, double* ranks
 ) noexcept nogil:
-    """Write twice the distance of each average rank from the middle, and return their sum of squares."""
-    cdef Py_ssize_t k
-    cdef int32_t tied, below = 0
-    cdef double squares = 0, rank
-    for k in range(n_levels):
-        tally[k] = 0
-    for k in range(n):
-        tally[levels[k]] += 1
-    for k in range(n_levels):
-        tied = tally[k]
-        tally[k] = 2 * below + tied - <int32_t>n
-        below += tied
-    for k in range(n):
-        rank = tally[levels[k]]
-        ranks[k] = rank
-        squares += rank * rank
-    return squares
+    """Write each level's average rank, centred and scaled so that the `n` answers have length 1.
+
+    Clear the tally of the levels, and return whether the answers vary.
+    """
+    cdef Py_ssize_t level, below = 0
+    cdef double squares = 0, scale
+    for level in range(n_levels):
+        ranks[level] = 2 * below + tally[level] - n
+        squares += tally[level] * ranks[level] * ranks[level]
+        below += tally[level]
+        tally[level] = 0
+    if squares == 0:
+        return False
+    scale = 1 / sqrt(squares)
+    for level in range(n_levels):
+        ranks[level] *= scale
+    return True
 
 
 def pairs(
@@ -54,16 +54,17 @@ def pairs(
     cdef Py_ssize_t n_raters = n_levels.shape[0], most = np.diff(rater_starts).max() + 1
     cdef int32_t[::1] shared = np.zeros(n_raters, np.int32), partners = np.empty(n_raters + 1, np.int32)
     cdef int32_t[::1] cell_of = np.full(picture_starts.shape[0], -1, np.int32)
-    cdef int32_t[:, ::1] scratch = np.empty((4, most), np.int32)
+    cdef int32_t[:, ::1] scratch = np.zeros((4, most), np.int32)
     cdef double[:, ::1] ranks = np.empty((2, most))
     cdef int32_t* cells = &scratch[0, 0]
-    cdef int32_t* own = &scratch[1, 0]
-    cdef int32_t* theirs = &scratch[2, 0]
-    cdef int32_t* tally = &scratch[3, 0]
-    cdef double* x = &ranks[0, 0]
-    cdef double* y = &ranks[1, 0]
+    cdef int32_t* theirs = &scratch[1, 0]
+    cdef int32_t* own_tally = &scratch[2, 0]
+    cdef int32_t* their_tally = &scratch[3, 0]
+    cdef double* own_ranks = &ranks[0, 0]
+    cdef double* their_ranks = &ranks[1, 0]
     cdef Py_ssize_t a, b, cell, k, place, n, n_partners, n_shared = 0
-    cdef double xx, yy, xy
+    cdef double x, y
+    cdef bint varied
     with nogil:
         for a in range(start, stop):
             n_partners = 0
@@ -85,16 +86,17 @@ def pairs(
                     cells[n], theirs[n] = <int32_t>cell, levels[k]
                     n += cell >= 0
                 for k in range(n):
-                    own[k] = levels[cells[k]]
-                xx = centred_ranks(own, n, n_levels[a], tally, x)
-                yy = centred_ranks(theirs, n, n_levels[b], tally, y)
-                if xx == 0 or yy == 0:
+                    own_tally[levels[cells[k]]] += 1
+                    their_tally[theirs[k]] += 1
+                varied = scaled_ranks(own_tally, n_levels[a], n, own_ranks)
+                if not (scaled_ranks(their_tally, n_levels[b], n, their_ranks) and varied):
                     continue
                 n_shared += n
-                xy, xx, yy = 1 / sqrt(xx * yy), 0.5 / xx, 0.5 / yy
                 for k in range(n):
-                    products[cells[k]] += x[k] * y[k] * xy
-                    squares[cells[k]] += x[k] * x[k] * xx + y[k] * y[k] * yy
+                    cell = cells[k]
+                    x, y = own_ranks[levels[cell]], their_ranks[theirs[k]]
+                    products[cell] += x * y
+                    squares[cell] += 0.5 * (x * x + y * y)
             for cell in range(rater_starts[a], rater_starts[a + 1]):
                 cell_of[pictures[cell]] = -1
     return n_shared
