@@ -11,7 +11,9 @@ from benchmarks.processes import peak_bytes, run_r
 from mscfast.common.blas import single_blas
 from mscfast.mixed import fit_mixed, parametric_bootstrap
 from mscfast.ratings import read_trials
+from mscfast.ratings.agreement import Cells
 from mscfast.studies import reliability
+from mscfast.studies.agreement.correlations import between_raters
 
 TASTE = "rating ~ 1 + " + " + ".join(
     f"(1 | {term})" for term in ("rater", "image", "block", "rater:image", "block:rater", "block:image")
@@ -52,23 +54,31 @@ def test_oasis_from_its_file(timed, data):
     )
 
 
-@pytest.mark.parametrize("side", ["mscfast", "lme4, the ICC alone", "pandas, ρ between raters alone"])
-def test_oasis_against_single_measures(timed, data, side):
+@pytest.mark.parametrize("side", ["mscfast", "lme4, the ICC alone"])
+def test_oasis_on_one_core(timed, data, side):
     path, job = data / "oasis/beauty_long.csv.gz", "reliability of OASIS, one core"
     trials = read_trials(path)
     if side == "mscfast":
         timed(job, side, lambda: reliability(trials, workers=1), rounds=3)
         return
-    ours = reliability(trials).table["estimate"]
-    if side.startswith("lme4"):
-        found = timed(
-            job, side, lambda: run_r("lme4", LMER, path), rounds=1, seconds=lambda r: r[0], target=2
-        )
-        assert found[1] == pytest.approx(ours["icc_single"], abs=1e-4)
-    else:
-        wide = trials.core.pivot_table("rating", "image", "rater")
-        rho = timed(job, side, lambda: wide.corr("spearman", min_periods=3), rounds=1, target=2).to_numpy()
-        assert np.nanmean(rho[np.triu_indices(len(rho), 1)]) == pytest.approx(ours["between_raters"])
+    found = timed(job, side, lambda: run_r("lme4", LMER, path), rounds=1, seconds=lambda r: r[0], target=2)
+    assert found[1] == pytest.approx(reliability(trials).table["estimate"]["icc_single"], abs=1e-4)
+
+
+@pytest.mark.parametrize("side", ["mscfast", "pandas"])
+def test_between_raters(timed, data, side):
+    trials, job = read_trials(data / "oasis/beauty_long.csv.gz"), "ρ over OASIS's pairs of raters, one core"
+    wide = trials.core.pivot_table("rating", "image", "rater")
+
+    def ours():
+        cells = Cells.of(trials.raters.codes.astype(int), trials.images.codes.astype(int), trials.ratings)
+        return between_raters(cells, 0, 1)[0].estimate
+
+    if side == "mscfast":
+        timed(job, side, ours, rounds=3)
+        return
+    rho = timed(job, side, lambda: wide.corr("spearman", min_periods=3), rounds=3, target=2).to_numpy()
+    assert np.nanmean(rho[np.triu_indices(len(rho), 1)]) == pytest.approx(ours())
 
 
 @pytest.mark.parametrize("design", LARGE)

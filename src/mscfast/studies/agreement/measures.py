@@ -56,34 +56,36 @@ def raters_needed(single: Floats, target: float) -> Floats:
         return np.maximum(target / (1 - target) * (1 / single - 1), 1)
 
 
+def _total(variances: pd.DataFrame, *names: str) -> Floats:
+    """Return the sum of those of these variances that the model has."""
+    return sum((variances[name].to_numpy() for name in names if name in variances), np.zeros(len(variances)))
+
+
 def _errors_of_mean(variances: pd.DataFrame, coverage: Coverage) -> tuple[Floats, Floats]:
     """Return the error variance of a picture's mean as an absolute value, and relative to other pictures."""
-
-    def total(*names: str) -> Floats:
-        return np.asarray(variances.filter(names).to_numpy().sum(axis=1))
-
-    of_trials = variances.columns.difference([PICTURE, RATER, TASTE])
-    absolute = total(RATER, TASTE) / coverage.raters + total(*of_trials) / coverage.ratings
-    relative = total(TASTE) / coverage.raters + total(*_OF_PICTURES) / coverage.ratings
-    return absolute, relative + coverage.non_overlap * total(RATER)
+    rater, taste = _total(variances, RATER), _total(variances, TASTE)
+    of_trials = [name for name in variances.columns if name not in (PICTURE, RATER, TASTE)]
+    absolute = (rater + taste) / coverage.raters + _total(variances, *of_trials) / coverage.ratings
+    relative = taste / coverage.raters + _total(variances, *_OF_PICTURES) / coverage.ratings
+    return absolute, relative + coverage.non_overlap * rater
 
 
 def from_variances(variances: pd.DataFrame, coverage: Coverage) -> dict[str, Floats]:
     """Return the measures that follow from the variances, for each row of them."""
-    picture, total = variances[PICTURE].to_numpy(), variances.to_numpy().sum(axis=1)
+    picture, total = variances[PICTURE].to_numpy(), _total(variances, *variances.columns)
     absolute, relative = _errors_of_mean(variances, coverage)
     with np.errstate(invalid="ignore"):
         values = {"icc_single": picture / total, "icc_mean": picture / (picture + absolute)}
         of_scores = picture / (picture + relative)
         if RATER in variances:
-            noise = variances.filter([TASTE, *_OF_PICTURES]).to_numpy().sum(axis=1)
+            noise = _total(variances, TASTE, *_OF_PICTURES)
             values |= {
                 "icc_single_consistency": picture / (picture + noise),
                 "icc_mean_consistency": of_scores,
             }
         values |= {f"share_{name.lower()}": variances[name].to_numpy() / total for name in variances.columns}
         if {RATER, TASTE} <= set(variances):
-            taste, private = variances[TASTE].to_numpy(), variances[[RATER, TASTE]].to_numpy().sum(axis=1)
+            taste, private = variances[TASTE].to_numpy(), _total(variances, RATER, TASTE)
             values |= {"beholder_b1": taste / (taste + picture), "beholder_b2": private / (private + picture)}
     values |= {name: raters_needed(values["icc_single"], target) for name, target in TARGETS.items()}
     return values | {"ceiling_r": np.sqrt(of_scores), "ceiling_r2": of_scores}
