@@ -1,4 +1,4 @@
-"""The sparse part of the factorisation L Lᵀ of a mixed model's equations, its solves and its inverse.
+"""The factorisation L Lᵀ of a mixed model's equations, its solves and its inverse.
 
 A level with d effects is a node of d columns, which share their rows. `mixed.pattern.Pattern` says where each
 entry lies. A node's columns form a panel in Fortran order, whose top square holds the inverse of its own
@@ -8,7 +8,7 @@ column is too short for an update, the update is dropped: so the iterative solve
 
 from libc.math cimport log, sqrt, INFINITY
 from libc.string cimport memcpy, memset
-from scipy.linalg.cython_blas cimport dgemm, dsymm, dsyrk, dtrmm
+from scipy.linalg.cython_blas cimport dgemm, dsymm, dsyrk, dtrmm, dtrsm
 from scipy.linalg.cython_lapack cimport dlauum, dpotrf, dtrtri
 
 import numpy as np
@@ -179,10 +179,7 @@ cdef inline double* unbroken(const Layout* layout, const double* values, const P
 
 
 def factor(pattern, double[::1] values):
-    """Eliminate the panels, and return the logarithm of their determinant: infinite if rounding wins.
-
-    The dense block is left holding what remains to be factorised.
-    """
+    """Factorise in place, and return the logarithm of the determinant: infinite if rounding wins."""
     cdef Layout layout = layout_of(pattern)
     cdef Index[::1] found = np.empty(2 * pattern.tallest, np.intp)
     cdef double[::1] tile = np.empty(pattern.tile + 1)
@@ -194,6 +191,7 @@ def factor(pattern, double[::1] values):
     cdef const double* source
     cdef double* square
     cdef double logarithm = 0, one = 1, minus = -1, zero = 0
+    cdef int failed
     cdef Panel p
     with nogil:
         for node in range(layout.n_panels):
@@ -218,6 +216,11 @@ def factor(pattern, double[::1] values):
                     for c in range(p.width):
                         source = p.rest + c * p.height + k
                         subtract(&values[0] + base, places, later, count, source[0], source)
+        if layout.n_dense:
+            square = &values[layout.at[layout.n_sparse]]
+            dpotrf("L", &layout.n_dense, square, &layout.n_dense, &failed)
+            for k in range(layout.n_dense):
+                logarithm += INFINITY if failed else 2 * log(square[k * (layout.n_dense + 1)])
     return logarithm
 
 
@@ -263,8 +266,18 @@ cdef inline void spread(
             row[s] -= times * source[s]
 
 
+cdef inline void solve_dense(
+    const Layout* layout, const double* values, char* turn, int m, double* sides
+) noexcept nogil:
+    cdef double one = 1
+    cdef int size = layout.n_dense
+    if size:
+        values, sides = values + layout.at[layout.n_sparse], sides + layout.n_sparse * m
+        dtrsm("R", "L", turn, "N", &m, &size, &one, <double*>values, &size, sides, &m)
+
+
 def solve_down(pattern, const double[::1] values, double[:, ::1] sides, Index start=0):
-    """Apply the inverse of L, in the panels from `start` on, to a column of right-hand sides each."""
+    """Apply the inverse of L, from the panel `start` on, to a column of right-hand sides each."""
     cdef Layout layout = layout_of(pattern)
     cdef int m = sides.shape[1]
     cdef double[::1] scratch = np.empty(pattern.tallest * m)
@@ -275,16 +288,18 @@ def solve_down(pattern, const double[::1] values, double[:, ::1] sides, Index st
             p = panel_of(&layout, &values[0], node)
             by_triangle(&p, "T", m, &sides[p.column, 0], m)
             spread(&p, 0, &sides[p.column, 0], m, &sides[0, 0], &scratch[0])
+        solve_dense(&layout, &values[0], "T", m, &sides[0, 0])
 
 
 def solve_up(pattern, const double[::1] values, double[:, ::1] sides, Index start=0):
-    """Apply the inverse of Lᵀ, in the panels from `start` on, to a column of right-hand sides each."""
+    """Apply the inverse of Lᵀ, from the panel `start` on, to a column of right-hand sides each."""
     cdef Layout layout = layout_of(pattern)
     cdef int m = sides.shape[1]
     cdef double[::1] scratch = np.empty(pattern.tallest * m)
     cdef Index node
     cdef Panel p
     with nogil:
+        solve_dense(&layout, &values[0], "N", m, &sides[0, 0])
         for node in range(layout.n_panels - 1, start - 1, -1):
             p = panel_of(&layout, &values[0], node)
             collect(&p, 0, &sides[0, 0], m, -1, &sides[p.column, 0], &scratch[0])
@@ -360,7 +375,7 @@ cdef void invert_triangle(double* matrix, int size, int stride) noexcept nogil:
 
 
 def invert(pattern, double[::1] values):
-    """Replace the factor, of which LAPACK has made the dense block, with the inverse matrix's entries.
+    """Replace the factor with the inverse matrix's entries.
 
     By Takahashi's equations, a column of the inverse needs only later entries within the same pattern.
     """

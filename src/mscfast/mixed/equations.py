@@ -7,7 +7,6 @@ import copy
 from typing import Self
 
 import numpy as np
-from scipy.linalg import lapack
 
 from mscfast import _core
 from mscfast.common.checks import Floats
@@ -26,7 +25,6 @@ class Equations:
     def __init__(self, z: RandomMatrix, pattern: Pattern) -> None:
         self.z, self._pattern = z, pattern
         self._places = _core.fill_pattern.pair_places(pattern, z.columns)
-        self._n_sparse = int(pattern.first[-1])
         self._allocate()
 
     def for_another_thread(self) -> Self:
@@ -37,13 +35,11 @@ class Equations:
 
     def _allocate(self) -> None:
         self._values, self._inverse = np.empty((2, self._pattern.n_values))
-        size = self.z.size - self._n_sparse
-        self._dense = self._values[len(self._values) - size**2 :].reshape(size, size).T
 
     @property
     def solves_per_inverse(self) -> float:
         """How many right-hand sides take as much arithmetic as factorising and inverting."""
-        sparse, size = self._pattern.length.astype(np.float64), len(self._dense)
+        sparse, size = self._pattern.length.astype(np.float64), self.z.size - int(self._pattern.first[-1])
         return float((3 * sparse @ sparse + size**3) / (4 * sparse.sum() + 2 * size**2))
 
     def factorise(self, scale: Floats, weights: Floats | None = None) -> None:
@@ -56,9 +52,6 @@ class Equations:
             z.columns, z.bounds, z.values, scale, z.reach, weights, self._places, at, self._values
         )
         self._logarithm = _core.elimination.factor(self._pattern, self._values)
-        if self._dense.size:
-            _, failed = lapack.dpotrf(self._dense, lower=1, clean=0, overwrite_a=1)
-            self._logarithm += np.inf if failed else 2 * float(np.log(self._dense.diagonal()).sum())
 
     def log_determinant(self) -> float:
         """Return the logarithm of the determinant: infinite if rounding has spoilt the factorisation."""
@@ -73,8 +66,7 @@ class Equations:
         return solution.reshape(sides.shape)
 
     def _solve_crossed(self, sides: Floats) -> None:
-        if self._dense.size:
-            sides[self._n_sparse :] = lapack.dpotrs(self._dense, sides[self._n_sparse :], lower=1)[0]
+        """Solve what the factor leaves out, between its two halves. An exact factor leaves nothing."""
 
     def invert(self) -> None:
         """Compute the inverse where the pattern has entries."""
