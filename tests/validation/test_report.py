@@ -10,6 +10,7 @@ from PIL import Image
 from mscfast import InputError
 from mscfast.report.validation import write_validation
 from mscfast.studies import Comparison, validate_dataset
+from tests.collect.simulated import simulated_study
 from tests.validation.simulated import simulated_set
 
 VOTES, QIPS = simulated_set({"original": 300, "uglified": 60}, metrics=2)
@@ -144,3 +145,10 @@ def test_an_ordinary_study_from_one_file_a_rater(cli, tmp_path):
     raters = pd.read_csv(tmp_path / "out/raters.csv").set_index("rater")
     assert tuple(raters.loc["p0", ["ratings", "mean", "removed"]]) == (23, 4, "constant rater")
     assert (tmp_path / "out/figures/raters.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_collected_study_is_validated_as_it_is(tmp_path):
+    planted = simulated_study(tmp_path, ratings_per_picture=12, training=1, repeats=3)
+    result = validate_dataset(tmp_path, n_resamples=10)
+    assert result.reliability.n_pictures == len(planted)
+    assert result.reliability.table["low"][["icc_mean", "within_raters"]].min() > 0
