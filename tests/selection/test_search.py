@@ -82,3 +82,9 @@ def test_estimates_choose_the_finalists_and_the_real_loss_chooses_among_them():
     assert found.best == min(scored, key=bowl) == min(found.tried, key=bowl)
     assert found.least_loss == bowl(found.best)
     assert found.to_frame()[["guided", "scored"]].sum().tolist() == [8, 5]
+
+
+def test_equal_ranges_of_whole_and_real_numbers_stay_apart():
+    for span, kind in (((1, 9), int), ((1.0, 9.0), float)):
+        found = bayesian_search(lambda s: s["x"], {"x": span}, n_settings=3, n_random=2, rng=0)
+        assert {type(one["x"]) for one in found.tried} == {kind}

@@ -1,6 +1,7 @@
 """scikit-learn's forest parameters, checked and turned into plain counts."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil, isqrt
 from numbers import Integral, Real
 from typing import Any
@@ -73,10 +74,13 @@ def _draw_count(value: Any, rows: int, weights: Floats | None) -> int:
     return whole_number("max_samples, as a number of draws,", value, high=MAX_ROWS)
 
 
+_key_of_number = lru_cache(maxsize=256)(seed_key)  # a search fits hundreds of forests with one seed
+
+
 def _key(random_state: Any) -> int:
     if random_state is None or isinstance(random_state, np.random.RandomState):
         return int(check_random_state(random_state).randint(2**64, dtype=np.uint64))
-    return seed_key(random_state)
+    return _key_of_number(random_state) if type(random_state) is int else seed_key(random_state)
 
 
 def thread_count(n_jobs: int | None) -> int:

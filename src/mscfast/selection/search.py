@@ -1,23 +1,24 @@
 """Bayesian search for an estimator's settings. This is the only module that imports scikit-optimize.
 
-The search space, the Gaussian process and the expected improvement are scikit-optimize's. Its ``Optimizer``
-is not used: at every step that fits the kernel three times and runs fifteen gradient searches in Python,
-which takes longer than all the forests being tuned and holds the GIL meanwhile.
+The search space, the Gaussian process that fits the kernel, and the expected improvement are
+scikit-optimize's. Its ``Optimizer`` is not used: at every step that fits the kernel three times and runs
+fifteen gradient searches in Python, which takes longer than all the forests being tuned and holds the GIL.
 """
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.linalg import solve_triangular
 from scipy.optimize import minimize
-from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
-from skopt import learning
 from skopt.acquisition import gaussian_ei
+from skopt.learning import GaussianProcessRegressor
 from skopt.space import Categorical, check_dimension
 
 from mscfast.common.checks import Floats, whole_number
@@ -150,7 +151,7 @@ def bayesian_search(
     if estimate is not None:
         known = cube.positions(tried)
         surrogate.learn(known, np.array(losses), refit_kernel=True)
-        ranking = np.argsort(surrogate.smoothed(known), kind="stable")
+        ranking = np.argsort(surrogate.predict(known)[0], kind="stable")
         for place in ranking[: max(_LEAST_FINALISTS, ceil(len(tried) / 10))]:
             losses[place], scored[place] = _finite(loss, cube.settings(tried[place])), True
     return Search(tuple(map(cube.settings, tried)), np.array(losses), n_random, scored)
@@ -167,7 +168,7 @@ class _Choices:
     """An axis of choices. scikit-optimize's own puts them in an array, which fails for tuples."""
 
     def __init__(self, choices: Iterable[Any]) -> None:
-        self._choices = list(dict.fromkeys(choices))
+        self._choices = [one.item() if isinstance(one, np.generic) else one for one in dict.fromkeys(choices)]
         if not self._choices:
             raise ValueError("a list of choices is empty")
 
@@ -177,6 +178,12 @@ class _Choices:
 
     def transform(self, values: list[Any]) -> list[float]:
         return [(self._choices.index(value) + 0.5) / len(self._choices) for value in values]
+
+
+@lru_cache(maxsize=256, typed=True)
+def _range_axis(logarithmic: bool, *span: Any) -> Any:
+    """Return the axis of a tuple. Making one takes milliseconds, and a study needs hundreds."""
+    return _axis(span, logarithmic)
 
 
 def _axis(span: Any, logarithmic: bool) -> Any:
@@ -203,7 +210,10 @@ class _Cube:
         if not isinstance(space, Mapping) or not space:
             raise InputError(f"The search space must map settings' names to their ranges, not be {space!r}.")
         try:
-            self._axes = [_axis(span, logarithmic) for span in space.values()]
+            self._axes = [
+                _range_axis(logarithmic, *span) if isinstance(span, tuple) else _axis(span, logarithmic)
+                for span in space.values()
+            ]
         except (TypeError, ValueError) as error:
             raise InputError(f"The search space cannot be read: {error}") from error
         self._names = tuple(space)
@@ -214,12 +224,10 @@ class _Cube:
 
     def points(self, positions: Floats, without: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
         """Return the distinct canonical points at these positions, in order."""
-        columns = [
-            [value.item() if isinstance(value, np.generic) else value for value in axis.inverse_transform(at)]
-            for axis, at in zip(self._axes, positions.T, strict=True)
-        ]
-        found = (self._canonical(self.settings(point)) for point in zip(*columns, strict=True))
-        distinct = dict.fromkeys(tuple(settings[name] for name in self._names) for settings in found)
+        columns = [axis.inverse_transform(at) for axis, at in zip(self._axes, positions.T, strict=True)]
+        plain = [column.tolist() if isinstance(column, np.ndarray) else column for column in columns]
+        found = (self._canonical(self.settings(point)) for point in dict.fromkeys(zip(*plain, strict=True)))
+        distinct = dict.fromkeys(tuple(map(settings.__getitem__, self._names)) for settings in found)
         known = set(without)
         return [point for point in distinct if point not in known]
 
@@ -228,17 +236,13 @@ class _Cube:
         return np.column_stack([axis.transform(list(values)) for axis, values in columns])
 
 
-class _Process(learning.GaussianProcessRegressor):  # type: ignore[misc]
-    predict = GaussianProcessRegressor.predict  # the same variances, by BLAS instead of a three-way einsum
-
-
 class _Surrogate:
     """A Gaussian process over the losses, whose kernel carries over from step to step."""
 
     def __init__(self, dimensions: int) -> None:
         shape = Matern(np.full(dimensions, 0.5), (0.1, 2.0), nu=2.5)  # longer scales leave an axis unexplored
         self._kernel = ConstantKernel(1.0, (0.05, 100.0)) * shape + WhiteKernel(0.02, (1e-5, 1.0))
-        self._process = _Process(optimizer=None)
+        self._known = self._factor = self._innovations = np.empty(0)
         self._least = 0.0
 
     def learn(self, positions: Floats, losses: Floats, *, refit_kernel: bool) -> None:
@@ -249,7 +253,9 @@ class _Surrogate:
         self._least = values.min()
         if refit_kernel:
             self._fit_kernel(positions, values)
-        self._process.fit(positions, values)
+        # A regressor's `fit` would spend several times as long on its checks, and hold the GIL meanwhile.
+        self._known, self._factor = positions, np.linalg.cholesky(self._kernel(positions))
+        self._innovations = solve_triangular(self._factor, values, lower=True, check_finite=False)
 
     def _fit_kernel(self, positions: Floats, values: Floats) -> None:
         kernel = self._kernel
@@ -262,11 +268,15 @@ class _Surrogate:
         kernel.theta = minimize(
             objective, kernel.theta, jac=True, bounds=kernel.bounds, options={"maxfun": 12, "ftol": 1e-3}
         ).x
-        self._process.kernel, self._process.alpha = kernel.k1, kernel.k2.noise_level
 
-    def smoothed(self, positions: Floats) -> Floats:
-        """Return what the losses would be without their noise, on a scale that keeps their order."""
-        return np.asarray(self._process.predict(positions))
+    def predict(self, positions: Floats, return_std: bool = True) -> tuple[Floats, Floats]:
+        """Return the process's mean and SD, as `gaussian_ei` asks for them."""
+        shape = self._kernel.k1
+        loadings = solve_triangular(
+            self._factor, shape(self._known, positions), lower=True, check_finite=False
+        )
+        variances = shape.diag(positions) - np.einsum("ij,ij->j", loadings, loadings)
+        return self._innovations @ loadings, np.sqrt(np.maximum(variances, 0))
 
     def expected_gains(self, positions: Floats) -> Floats:
-        return np.asarray(gaussian_ei(positions, self._process, y_opt=self._least, xi=0.0))
+        return np.asarray(gaussian_ei(positions, self, y_opt=self._least, xi=0.0))
