@@ -21,7 +21,7 @@ def importance(result: PermutationImportance, axes: Axes) -> None:
         rows, result.importances_mean[order], xerr=result.importances_std[order], color=BLUE, ecolor=INK
     )
     measure = "Drop in R²" if result.scoring == "r2" else "Rise in MAE"
-    axes.set_xlabel(f"{measure} when shuffled (mean ± SD over shuffles)")
+    axes.set_xlabel(f"{measure} when shuffled (± SD)")
 
 
 def dependence(result: PartialDependence, axes: Axes) -> None:

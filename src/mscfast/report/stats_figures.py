@@ -44,7 +44,7 @@ def null_distribution(result: Permutation, axes: Axes, column: Column | None = N
         )
         axes.hlines(rows, low, high, color=GREY, linewidth=4, alpha=0.5)
         axes.plot(result.estimate, rows, "o", color=BLUE, markersize=4)
-        axes.set_xlabel("Estimate, and the middle 95% of its permutations")
+        axes.set_xlabel("Estimate, and 95% of permutations")
         return
     j = column_index(column or 0, result.names, len(result.names))
     values = result.distribution[:, j]
