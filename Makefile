@@ -9,7 +9,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 BUILD := $(PIP) --no-build-isolation -Cbuild-dir=$(VENV)/build $(addprefix -Csetup-args=,$(MESON_OPTIONS))
 SANITIZER = $(shell $(CC) -print-file-name=libasan.so):$(shell $(CC) -print-file-name=libstdc++.so)
 
-.PHONY: demo models test test-checked test-arm check-windows lint bench clean
+.PHONY: demo models test test-checked test-arm check-windows lint docs bench clean
 
 demo: $(VENV)/installed
 	$(BIN)/mscfast demo -o demo
@@ -42,6 +42,10 @@ lint: $(VENV)/installed $(VENV)/extras $(VENV)/group-lint
 	$(BIN)/cython-lint src examples
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/installed $(VENV)/group-docs
+	rm -rf docs/api
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/manual
 
 bench: $(VENV)/installed $(VENV)/extras $(VENV)/group-bench
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,8 +1,12 @@
+from . import collect as collect
+from . import curation as curation
+from . import data as data
 from . import forest as forest
 from . import images as images
 from . import mixed as mixed
 from . import qip as qip
 from . import ratings as ratings
+from . import report as report
 from . import selection as selection
 from . import stats as stats
 from . import studies as studies

@@ -81,7 +81,16 @@ def join_names(
 ) -> Join:
     """Match names that are equal, and then those of which one is the other with more folders or a suffix.
 
-    A repeated name, or one that fits several on the other side, is an error that names ``tables``.
+    Messages call the two sides ``tables``.
+
+    Returns
+    -------
+    Join
+
+    Raises
+    ------
+    InputError
+        If a name is repeated, or fits several on the other side.
     """
     left_names, right_names = [str(name) for name in left], [str(name) for name in right]
     lefts, rights = _positions(left_names, tables[0]), _positions(right_names, tables[1])
@@ -126,6 +135,10 @@ class Joined:
 
 def join_pictures(names: Iterable[str], frame: pd.DataFrame, tables: tuple[str, str]) -> Joined:
     """Give each name its row of ``frame``, which is indexed by picture. Names may repeat, as in trials.
+
+    Returns
+    -------
+    Joined
 
     Raises
     ------

@@ -81,6 +81,11 @@ def picture_labels(
     """Return whichever of ``category`` and ``scene`` a manifest or the names give, a row a name, and notes.
 
     Names count only if some scene has several pictures: ``random_dots.png`` alone is no edit.
+
+    Raises
+    ------
+    InputError
+        If the manifest cannot be read, or lists none of the pictures.
     """
     if manifest is not None:
         return _from_manifest(read_table(manifest, "the manifest"), names, source)

@@ -159,7 +159,13 @@ def _from_array(array: NDArray[Any], as_stored: bool, max_megapixels: float) -> 
 def as_picture(
     image: ImageLike, *, as_stored: bool = False, max_megapixels: float = MAX_MEGAPIXELS
 ) -> Picture:
-    """Return the pixels of a path, a stream, a Pillow image or an array, with notes on what was done."""
+    """Return the pixels of a path, a stream, a Pillow image or an array, with notes on what was done.
+
+    Raises
+    ------
+    InputError
+        If it cannot be read as a picture.
+    """
     if isinstance(image, Picture):
         return image
     if isinstance(image, Image.Image):

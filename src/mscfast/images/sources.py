@@ -182,6 +182,16 @@ def find_pictures(paths: StrPath | Iterable[StrPath]) -> Found:
     If that would give two pictures one name, all are named below the folder that they all share.
 
     Returns a `Found`. Raises `InputError` for a folder, archive or list that cannot be read.
+
+    Returns
+    -------
+    Found
+        The pictures, and the files that were passed over.
+
+    Raises
+    ------
+    InputError
+        If a path does not exist, or an archive or list cannot be read.
     """
     found = Found()
     given = _given_paths([paths] if isinstance(paths, str | os.PathLike) else paths, found)

@@ -67,6 +67,16 @@ def read_qips(source: TableLike, *, image: str | None = None) -> pd.DataFrame:
     found by itself. ``attrs["notes"]`` holds sentences on anything that was corrected, and
     ``attrs["headers"]`` says whose they were: "mscfast", "toolbox" or "early".
 
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each picture, and a column of floats for each property.
+
+    Raises
+    ------
+    InputError
+        If the table has no pictures' names or no numbers, names a picture twice, or has text among numbers.
+
     Examples
     --------
     >>> read_qips(pd.DataFrame({"img_file": ["007.jpg"], "RMS contrast": [21.5]})).to_dict()

@@ -54,6 +54,11 @@ def fit_truncated_gaussian(
         ``n_votes``, ``vote_mean``, ``vote_sd`` and ``peak`` (−1 on a
         tie) describe the votes. A histogram without votes has NaN, and ``notes`` says so.
 
+    Raises
+    ------
+    InputError
+        If a count is negative or no whole number, or there are fewer than two categories.
+
     References
     ----------
     .. [1] Penacchio, Javed, Raducanu, Otazu and Parraga, "The Minimum Semantic Content (MSC) Dataset".

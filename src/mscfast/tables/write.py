@@ -174,6 +174,11 @@ def write_rows(
 
     ``<path>.json`` gets ``record``, the versions, the ``kind`` of table and its digest. Only a table of that
     kind, unchanged since it was written, is ever replaced.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be written, or another is in the way.
     """
     check_table_output(path, kind=kind, inputs=inputs)
     write = _WRITERS[Path(path).suffix.lower()]

@@ -59,6 +59,10 @@ class Augmented:
     pictures: list[Processed]
     notes: list[str]
 
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the manifest."""
+        return self.manifest
+
 
 def _scene(source: Source) -> str:
     return split_picture_suffix(source.name)[0]

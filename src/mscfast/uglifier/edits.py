@@ -101,7 +101,17 @@ def find_edits(folder: StrPath) -> list[Edit]:
 
 
 def find_recipes(path: StrPath) -> list[Recipe]:
-    """Read one recipe to replay, or all below a folder but those that it holds in ``beautified/``."""
+    """Read one recipe to replay, or all below a folder but those that it holds in ``beautified/``.
+
+    Returns
+    -------
+    list of Recipe
+
+    Raises
+    ------
+    InputError
+        If there is none, or one cannot be read.
+    """
     path = Path(path)
     files = _json_files(path) if path.is_dir() else [path]
     recipes = [Recipe.load(file) for file in files if "beautified" not in file.relative_to(path).parts]

@@ -47,6 +47,11 @@ def palette_of(image: ImageLike) -> str:
     str
         ``rgb:`` and, in base 64, 1,024 colours that have the picture's distribution.
 
+    Raises
+    ------
+    InputError
+        If the picture cannot be read.
+
     Examples
     --------
     >>> from mscfast.uglifier import palette_colours, palette_of
@@ -62,7 +67,13 @@ def palette_of(image: ImageLike) -> str:
 
 
 def palette_colours(palette: str) -> Pixels:
-    """Return the n x 3 colours of a built-in palette, or of one from `palette_of`."""
+    """Return the n x 3 colours of a built-in palette, or of one from `palette_of`.
+
+    Raises
+    ------
+    InputError
+        If the palette is unknown or damaged.
+    """
     if isinstance(palette, str) and palette.startswith(_INLINE):
         try:
             colours = np.frombuffer(base64.b64decode(palette[len(_INLINE) :], validate=True), np.uint8)

@@ -43,6 +43,16 @@ def trim_borders(image: ImageLike) -> Pixels:
     The MSC originals were cropped in this way (Penacchio et al., "Database creation overview"); the rule is
     this package's own.
 
+    Returns
+    -------
+    numpy.ndarray
+        H × W × 3, uint8.
+
+    Raises
+    ------
+    InputError
+        If the picture cannot be read.
+
     Examples
     --------
     >>> framed = np.pad(np.full((30, 40), 200, np.uint8), 5)

@@ -83,6 +83,11 @@ def resize(image: ImageLike, **rule: int | Size) -> Pixels:
     ndarray
         New uint8 pixels, H × W × 3. A smaller picture is enlarged.
 
+    Raises
+    ------
+    InputError
+        If the picture cannot be read, or an option is out of range.
+
     Examples
     --------
     >>> resize(np.zeros((200, 301, 3), np.uint8), display=(1920, 1080)).shape
@@ -107,6 +112,16 @@ def _middle(outer: int, inner: int) -> slice:
 def pad_to_square(image: ImageLike, **rule: int | Size) -> Pixels:
     """Put a picture in the middle of a square of its mean colour, after any `resize` by ``rule``.
 
+    Returns
+    -------
+    numpy.ndarray
+        H × W × 3, uint8.
+
+    Raises
+    ------
+    InputError
+        If the picture cannot be read, or an option is out of range.
+
     Examples
     --------
     >>> pad_to_square(np.array([[0, 30, 90]], np.uint8))[..., 0].tolist()
@@ -127,6 +142,16 @@ def pad_to_square(image: ImageLike, **rule: int | Size) -> Pixels:
 
 def center_crop(image: ImageLike, *, power_of_two: bool = False) -> Pixels:
     """Cut the largest square from the middle of a picture, or the largest whose side is a power of two.
+
+    Returns
+    -------
+    numpy.ndarray
+        H × W × 3, uint8.
+
+    Raises
+    ------
+    InputError
+        If the picture cannot be read, or an option is out of range.
 
     Examples
     --------

@@ -14,6 +14,16 @@ def rotate_hue(image: ImageLike, degrees: float, *, workers: int | None = None) 
 
     Levels are rounded, where the Aesthetics Toolbox (Redies et al. 2025) cuts their fractions off.
 
+    Returns
+    -------
+    numpy.ndarray
+        H × W × 3, uint8.
+
+    Raises
+    ------
+    InputError
+        If the picture cannot be read, or an option is out of range.
+
     Examples
     --------
     >>> rotate_hue(np.array([[[170, 110, 110], [90, 90, 90]]], np.uint8), 180).tolist()

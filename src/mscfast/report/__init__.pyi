@@ -1,0 +1,10 @@
+from . import attributes as attributes
+from . import model as model
+from . import validation as validation
+from .attributes.sections import write_attribute_report as write_attribute_report
+from .curation.match import write_match as write_match
+from .curation.screen import write_screening as write_screening
+from .folder import read_results as read_results
+from .model.document import write_model_report as write_model_report
+from .options import FigureOptions as FigureOptions
+from .validation.document import write_validation as write_validation
