@@ -21,6 +21,8 @@ from mscfast.selection.search import Hyperparameters, Search, bayesian_search
 from mscfast.selection.splits import Split, draw_split
 
 _OUTER, _INNER, _SEARCH, _MODEL, _FIT_TEST, _IMPORTANCE = range(6)  # the random streams of a split
+_LARGE_TABLE = 100_000  # cells
+_FINALISTS = 1 / 8  # of a long search's settings get whole forests
 _TIE = 1e-12  # of R², or of the MAE in its own size: a shuffle this near the real score is as good
 
 
@@ -73,9 +75,9 @@ class SplitOutcome:
 
 @dataclass
 class Tally:
-    """How many models the threads of this process have fitted, for a progress bar."""
+    """For a progress bar: the cases in the samples of all models that this process has fitted."""
 
-    fits: int = 0
+    work: float = 0
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,8 @@ class Nested:
         Groupings that are predictors too, after those of the sample. Its rows must then be its cases.
     tests_fit : bool
         Whether each split is also refitted on shuffled responses.
+    thrifty : bool
+        Whether a short search on a large table may compare settings by their pilot forests alone.
     """
 
     sample: Sample
@@ -99,12 +103,16 @@ class Nested:
     groups: tuple[list[int], ...] = ()
     encoded: tuple[Indices, ...] = ()
     tests_fit: bool = False
+    thrifty: bool = False
     tally: Tally = field(default_factory=Tally, compare=False)
 
     @property
-    def fits_per_split(self) -> int:
-        """About how many models `score` fits."""
-        return self.effort.settings * self.effort.inner_splits + 1 + self.tests_fit * self.effort.fit_shuffles
+    def work_per_split(self) -> float:
+        """About what `score` adds to the tally."""
+        effort = self.effort
+        share = self._pilot_share + _FINALISTS * self._is_long if self.pilot_trees else 1
+        fits = share * effort.settings * effort.inner_splits + 1 + self.tests_fit * effort.fit_shuffles
+        return fits * len(self.sample.x)
 
     @property
     def space(self) -> Mapping[str, Any]:
@@ -113,11 +121,20 @@ class Nested:
 
     @property
     def pilot_trees(self) -> int:
-        """The size of the small forests on which a long search sifts its settings, or 0 if it does not."""
+        """The size of the small forests on which a costly search compares its settings, or else 0."""
         learner = self.learner
         is_fixed = isinstance(learner, Forest) and "n_estimators" not in learner.ranges
-        is_long = is_fixed and self.effort.settings >= 32 and learner.estimator.n_estimators >= 50
-        return pilot_trees(learner.estimator.n_estimators) if is_long else 0
+        is_costly = self._is_long or (self.thrifty and self.sample.x.size > _LARGE_TABLE)
+        trees = learner.estimator.n_estimators if is_fixed and is_costly else 0
+        return pilot_trees(trees) if trees >= 50 else 0
+
+    @property
+    def _is_long(self) -> bool:
+        return self.effort.settings >= 32
+
+    @property
+    def _pilot_share(self) -> float:
+        return float(self.pilot_trees / self.learner.estimator.n_estimators)
 
     def outer_split(self, index: int) -> Split:
         """Return the outer split of this number."""
@@ -137,10 +154,10 @@ class Nested:
         levels = [encode_levels(codes, y, train) for codes in self.encoded]
         return np.column_stack([self.sample.x, *levels]) if levels else self.sample.x
 
-    def _fit(self, table: Any, cases: Cases, settings: Hyperparameters, seed: int) -> Any:
+    def _fit(self, table: Any, cases: Cases, settings: Hyperparameters, seed: int, share: float = 1) -> Any:
         check_stopped()
         model = self.learner.fit(table, cases, settings, seed)
-        self.tally.fits += 1
+        self.tally.work += share * len(self.sample.x)
         return model
 
     def _predict(self, model: Any, table: Any, rows: Indices) -> Floats:
@@ -167,7 +184,9 @@ class Nested:
         def pilot_error(settings: Hyperparameters) -> float:
             errors = []
             for table, cases, split in zip(tables, training, splits, strict=True):
-                pilot = self._fit(table, cases, settings | {"n_estimators": self.pilot_trees}, seed)
+                pilot = self._fit(
+                    table, cases, settings | {"n_estimators": self.pilot_trees}, seed, self._pilot_share
+                )
                 tested, trees = sample.cases(split.test), learner.estimator.n_estimators
                 errors.append(
                     projected_error(pilot, table.values[tested.chosen], tested.y[tested.chosen], trees)
@@ -175,13 +194,13 @@ class Nested:
             return sum(errors) / len(errors)
 
         return bayesian_search(
-            inner_error,
+            pilot_error if self.pilot_trees and not self._is_long else inner_error,
             self.space,
             n_settings=self.effort.settings,
             n_random=self.effort.random_settings,
             canonical=learner.canonical,
             cost=learner.cost,
-            estimate=pilot_error if self.pilot_trees else None,
+            estimate=pilot_error if self.pilot_trees and self._is_long else None,
             rng=stream(self.key, index, _SEARCH),
         )
 

@@ -116,7 +116,7 @@ def _cross_fitted(study: AttributeStudy, plain: ModelResult) -> Iterator[str]:
     else:
         yield f"No attribute adds significantly to all the others, {adjusted}."
     for group, row in groups[groups["p_holm"] <= ALPHA].head(_LEADERS).iterrows():
-        kind = "the correlated attributes" if study.procedure.groups_found else "the attributes of"
+        kind = "the correlated attributes" if study.procedure.plan.groups_found else "the attributes of"
         yield (
             f"Together, {kind} {group_name(study, str(group))} add {percent(row['importance'], 1)} "
             f"({interval(100 * row['low'], 100 * row['high'], 1)}%; {p_value(row['p_holm'])})."

@@ -32,11 +32,13 @@ def _search(study: AttributeStudy) -> str:
         )
     if isinstance(nested.learner, Forest) and nested.learner.log_sizes:
         text += ". Random node sizes were drawn on a log scale"
-    if finalists := [one.n_scored for one in outcomes if one.n_scored and one.n_scored != one.n_tried]:
+    if nested.pilot_trees and any(one.n_tried for one in outcomes):
         text += (
             f". Each setting's error was estimated from forests of {nested.pilot_trees} trees, corrected to "
-            f"the full number, and the {_span(finalists)} most promising were compared with whole forests"
+            "the full number"
         )
+    if finalists := [one.n_scored for one in outcomes if one.n_scored and one.n_scored != one.n_tried]:
+        text += f", and the {_span(finalists)} most promising were compared with whole forests"
     return text + "."
 
 
@@ -117,11 +119,12 @@ def _predictions(study: AttributeStudy) -> str:
 
 def _tests(study: AttributeStudy, models: CrossFit) -> Iterator[str]:
     procedure, clusters = study.procedure, _held_out(study)
-    kind = "untuned forests" if procedure.untuned else "models with the tuned settings"
+    kind = "untuned forests" if procedure.plan.untuned else "models with the tuned settings"
     groups = ""
     if study.design.groups:
         found = (
-            f", found by average linkage at a Spearman |ρ| of {LEAST_CORRELATION}," * procedure.groups_found
+            f", found by average linkage at a Spearman |ρ| of {LEAST_CORRELATION},"
+            * procedure.plan.groups_found
         )
         groups = f" Groups of attributes{found} were also redrawn together."
     yield (

@@ -150,14 +150,14 @@ def groups(study: AttributeStudy) -> TableBlock:
     members = [[design.attributes[column] for column in design.groups[group]] for group in frame["group"]]
     shown = _shown(frame.drop(columns=["shuffled", "sd", "q25", "q75"] if model.cross_fitted else []), 3)
     shown["group"] = [
-        ", ".join(map(label, names)) if study.procedure.groups_found else group_name(study, group)
+        ", ".join(map(label, names)) if study.procedure.plan.groups_found else group_name(study, group)
         for group, names in zip(frame["group"], members, strict=True)
     ]
     caption = "The drop in test R² when attributes are shuffled together."
     if model.cross_fitted:
         caption = (
             "The share of the variance that each group of "
-            f"{'correlated ' * study.procedure.groups_found}attributes adds to all the others."
+            f"{'correlated ' * study.procedure.plan.groups_found}attributes adds to all the others."
         )
     frame = frame.assign(members=[", ".join(names) for names in members], p_scope=model.inference.scope)
     return TableBlock("group_importance", caption + _scope(model), frame, shown)

@@ -71,7 +71,9 @@ def group_name(study: AttributeStudy, group: str) -> str:
     """Return a named group's name, or else its first members."""
     design = study.design
     members = [design.attributes[column] for column in design.groups[group]]
-    return names(members, 3 if len(members) == 3 else 2) if study.procedure.groups_found else label(group)
+    return (
+        names(members, 3 if len(members) == 3 else 2) if study.procedure.plan.groups_found else label(group)
+    )
 
 
 def model_name(model: ModelResult) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mscfast.studies.attributes.design import Design
+from mscfast.studies.attributes.linear import LinearResult
 from mscfast.studies.attributes.models import ALPHA
 
 _STRAIGHT = 0.75  # the least share of a curve's variance that a line must hold
@@ -20,7 +21,10 @@ def _line_through(design: Design, name: str, curves: pd.DataFrame) -> float:
 
 
 def disagreements(
-    design: Design, importance: pd.DataFrame, fixed: pd.DataFrame, dependence: Mapping[str, pd.DataFrame]
+    design: Design,
+    importance: pd.DataFrame,
+    linear: LinearResult | None,
+    dependence: Mapping[str, pd.DataFrame],
 ) -> pd.DataFrame:
     """Return the ``reason`` by attribute, with who ``finds`` it: "forest", "linear" or "both".
 
@@ -28,7 +32,7 @@ def disagreements(
     "uneven" over the rows. The linear model alone finds one that is "collinear", or "small" and straight.
     Both can find one in "opposite" directions.
     """
-    rows = {}
+    rows, fixed = {}, pd.DataFrame() if linear is None else linear.fixed
     for name in importance.index.intersection(fixed.index, sort=False) if "p_holm" in fixed else ():
         in_forest, in_linear = (bool(table.loc[name, "p_holm"] <= ALPHA) for table in (importance, fixed))
         line = _line_through(design, name, dependence[name]) if name in dependence else np.nan

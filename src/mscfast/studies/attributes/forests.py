@@ -89,7 +89,7 @@ def score_mixed(given: Analysis, index: int, tuned: Hyperparameters) -> SplitOut
         if isinstance(settings["max_features"], int):  # it was tuned with the groupings among the columns
             settings["max_features"] = min(settings["max_features"], x.shape[1])
     model.set_params(**settings).fit(x[split.train], y[split.train], groups.iloc[split.train])
-    nested.tally.fits += MIXED_FITS
+    nested.tally.work += MIXED_FITS * len(y)
     effects, x = model.random_part(groups.iloc[split.test]), x[split.test]
     predicted = model.forest_.predict(x) + effects
     return nested.outcome(index, settings, predicted, model.forest_, x, y[split.test] - effects)

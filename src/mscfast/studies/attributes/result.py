@@ -10,7 +10,7 @@ from mscfast.selection import CrossFit, Split, SplitOutcome
 from mscfast.studies.attributes.design import Design
 from mscfast.studies.attributes.exploration import Exploration
 from mscfast.studies.attributes.forests import Analysis
-from mscfast.studies.attributes.held_out import HeldOutShap
+from mscfast.studies.attributes.held_out import CrossFitPlan, HeldOutShap
 from mscfast.studies.attributes.linear import LinearResult
 from mscfast.studies.attributes.models import ModelResult
 from mscfast.studies.attributes.predictor import Predictor
@@ -22,16 +22,15 @@ from mscfast.studies.attributes.regression import Regression
 class Procedure:
     """What was run, for the methods paragraphs.
 
-    ``tests`` are the models behind the cross-fitted tests, with as many deals as were made, and ``untuned``
-    says that they are forests of their own. ``predictions`` are the tuned models behind R² and SHAP.
+    ``predictions`` are the tuned models behind R² and SHAP. ``tests`` are the models behind the cross-fitted
+    tests, with as many deals as were made.
     """
 
     analysis: Analysis
     outcomes: tuple[SplitOutcome, ...]
+    plan: CrossFitPlan
     predictions: CrossFit
     tests: CrossFit | None
-    untuned: bool
-    groups_found: bool
     confidence: float
 
 

@@ -42,9 +42,7 @@ from mscfast.studies.attributes.presets import is_cross_fitted
 from mscfast.studies.attributes.reading import Inputs
 from mscfast.studies.attributes.regression import Regression, fit_regression
 from mscfast.studies.attributes.result import AttributeStudy, Procedure
-from mscfast.studies.attributes.steps import Steps, fits_in
-
-_LINEAR_SHARE = 0.15  # of the default study's time, roughly
+from mscfast.studies.attributes.steps import Steps, work_of
 
 
 @dataclass
@@ -64,18 +62,17 @@ class StudyRun:
         """The level of the intervals, or None where they would mislead as p-values would."""
         return self.options.confidence if self.plain.inference.given else None
 
-    def _shares(self) -> dict[str, float]:
-        """Return the work of each stage, in fits."""
-        nested, given = self.plain.nested, self.given
-        per_split = nested.fits_per_split + (given.nested.fits_per_split + forests.MIXED_FITS if given else 0)
-        shares = {
-            "splits": nested.effort.outer_splits * per_split,
-            "predictions": fits_in(self.plan.predictions({}), nested),
-            "tests": 2 * fits_in(self.plan.tests({}), nested) * is_cross_fitted(self.options),
-            "curves": nested.effort.outer_splits,
-        }
-        return shares | {
-            "linear": min(60, _LINEAR_SHARE * sum(shares.values())) * (not self.options.plain_only)
+    def _work(self) -> dict[str, float]:
+        """Estimate the work of each stage."""
+        nested, given, rows = self.plain.nested, self.given, len(self.plain.design.y)
+        others = given.nested.work_per_split + forests.MIXED_FITS * len(given.design.y) if given else 0
+        tests = 2 * work_of(self.plan.tests({}), nested) + rows / 2
+        return {
+            "splits": nested.effort.outer_splits * (nested.work_per_split + others),
+            "predictions": work_of(self.plan.predictions({}), nested),
+            "tests": tests * is_cross_fitted(self.options),
+            "curves": nested.effort.outer_splits * len(nested.sample.x),
+            "rest": 1 if self.options.plain_only else rows + 50 * min(rows, 4000),
         }
 
     def result(
@@ -87,69 +84,52 @@ class StudyRun:
         simulation_rule: str,
     ) -> AttributeStudy:
         """Run every stage."""
-        plain, design, nested, shares = self.plain, self.plain.design, self.plain.nested, self._shares()
-        steps, described = Steps(sum(shares.values()), progress), forests.described(plain, self.given)
+        plain, design, nested, options = self.plain, self.plain.design, self.plain.nested, self.options
+        steps, described = Steps(self._work(), progress), forests.described(plain, self.given)
         # scikit-optimize changes the warning filters around its calls, which threads can leave changed.
         with open_checkpoint(checkpoint, described, earlier=["0.1.0"]) as saved, warnings.catch_warnings():
             run = partial(run_units, checkpoint=saved, workers=self.workers, executor=executor)
-            work, counted = (
+            score, splits = (
                 partial(forests.score_split, nested, self.given),
-                steps.of_units(shares["splits"], nested.tally),
+                range(nested.effort.outer_splits),
             )
-            stored = list(run(work, range(nested.effort.outer_splits), progress=counted))
+            stored = list(run(score, splits, progress=steps.of_units("splits", nested.tally)))
             outcomes = tuple(SplitOutcome.from_json(split["plain"]) for split in stored)
-            models = {
-                "plain": pool_splits(plain, outcomes, self.options.simulated),
-                **self._other_models(stored),
-            }
+            model, tuned = pool_splits(plain, outcomes, options.simulated), typical_settings(outcomes)
 
-            tuned = typical_settings(outcomes)
-            predictions, rows = self.plan.predictions(tuned), self.plan.shap_rows()
-            counted_models = steps.of_models(shares["predictions"], predictions)
-            held = predictions.run(shap_of, rows, workers=self.workers, on_fitted=counted_models)
-            tests = self.plan.tests(tuned) if is_cross_fitted(self.options) else None
-            if tests:
-                models["plain"], tests = self._tested(
-                    models["plain"], held, tests, steps.of_models(shares["tests"], tests)
-                )
+            predictions, shap_rows, tests = self.plan.predictions(tuned), self.plan.shap_rows(), None
+            on_fitted = steps.of_models("predictions", predictions)
+            held = predictions.run(shap_of, shap_rows, workers=self.workers, on_fitted=on_fitted)
+            if is_cross_fitted(options):
+                model, tests = self._tested(model, held, self.plan.tests(tuned), steps)
 
-            leaders = list(models["plain"].importance.index[: forests.CURVES])
-            counted = steps.of_units(shares["curves"], nested.tally)
-            dependence = forests.partial_dependence(plain, leaders, outcomes, partial(run, progress=counted))
+            leaders = list(model.importance.index[: forests.CURVES])
+            run = partial(run, progress=steps.of_units("curves", nested.tally))
+            dependence = forests.partial_dependence(plain, leaders, outcomes, run)
 
         with single_blas():
-            linear, regression = self._linear(
-                leaders[: max(3, (models["plain"].importance["p_holm"] <= ALPHA).sum())]
-            )
-            fixed = pd.DataFrame() if linear is None else linear.fixed
+            linear, regression = self._linear(leaders[: max(3, (model.importance["p_holm"] <= ALPHA).sum())])
+            steps.advance(0.8 * steps.work["rest"])
             study = AttributeStudy(
-                models=models,
+                models={"plain": model, **self._other_models(stored)},
                 dependence=dependence,
-                shap=held_out_shap(design, held, rows, self.options.simulated) if len(rows) else None,
+                shap=held_out_shap(design, held, shap_rows, options.simulated) if len(shap_rows) else None,
                 linear=linear,
                 regression=regression,
-                ridge=None if self.options.plain_only or not tests else self._ridge(held),
+                ridge=self._ridge(held) if tests and not options.plain_only else None,
                 item_means=self._item_means(held),
-                ceilings={} if self.options.plain_only else ceilings(self.inputs, design, self.workers),
-                disagreements=disagreements(design, models["plain"].importance, fixed, dependence),
+                ceilings={} if options.plain_only else ceilings(self.inputs, design, self.workers),
+                disagreements=disagreements(design, model.importance, linear, dependence),
                 predictor=self._predictor(tuned, held),
-                exploration=explore(design, self.options.simulated),
+                exploration=explore(design, options.simulated),
                 omissions=tuple(self.omissions),
-                simulated=self.options.simulated,
+                simulated=options.simulated,
                 simulation_rule=simulation_rule,
                 settings=settings,
                 inputs=self.inputs,
-                procedure=Procedure(
-                    plain,
-                    outcomes,
-                    predictions,
-                    tests,
-                    self.plan.untuned,
-                    self.plan.groups_found,
-                    self.options.confidence,
-                ),
+                procedure=Procedure(plain, outcomes, self.plan, predictions, tests, options.confidence),
             )
-        steps.advance(steps.total)
+        steps.advance(steps.work["rest"])
         return study
 
     def _other_models(self, stored: list[dict[str, Any]]) -> dict[str, ModelResult]:
@@ -175,14 +155,18 @@ class StudyRun:
         }
 
     def _tested(
-        self, model: ModelResult, held: HeldOut, tests: CrossFit, on_fitted: Any
+        self, model: ModelResult, held: HeldOut, tests: CrossFit, steps: Steps
     ) -> tuple[ModelResult, CrossFit]:
         """Return the result with the cross-fitted tests, and their models with the deals that were made."""
         sample, groups = tests.sample, self.plain.design.groups
         with single_blas():
             members = [np.unique(columns) for columns in groups.values()]
             added = contributions(
-                tests, members, most_deals=self.plan.most_deals, workers=self.workers, on_fitted=on_fitted
+                tests,
+                members,
+                most_deals=self.plan.most_deals,
+                workers=self.workers,
+                on_fitted=steps.of_models("tests", tests),
             )
             single = alone(sample, workers=self.workers)
         score = accuracy(sample, held.predicted, held.baseline)

@@ -1,45 +1,50 @@
-"""A study's progress, counted in fits of a whole model so that the time left is known from the start."""
+"""A study's progress, from an estimate of each stage's work, so that the time left is known from the start.
 
-from collections.abc import Callable
+The unit of work is a whole model's fit to one case.
+"""
+
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from mscfast.common.runner import Progress
 from mscfast.selection import CrossFit, Nested
 from mscfast.selection.nested import Tally
 
+STEPS = 1000
 
-def fits_in(models: CrossFit, nested: Nested) -> float:
-    """Return how many of the nested analysis's fits a cross-fit is worth."""
+
+def work_of(models: CrossFit, nested: Nested) -> float:
+    """Return the work of a cross-fit, whose forests may have only some of the trees."""
     trees = getattr(nested.learner.estimator, "n_estimators", 1)
-    own = models.settings.get("n_estimators", trees)
-    return float(models.n_models * min(1, own / trees))
+    share = min(1, models.settings.get("n_estimators", trees) / trees)
+    return float(models.n_models * share * len(models.sample.x))
 
 
 @dataclass
 class Steps:
-    """Reports how many of ``total`` fits are done. Each stage of the study counts within its own part."""
+    """Reports progress in thousandths. ``work`` has the estimate for each stage."""
 
-    total: float
+    work: Mapping[str, float]
     report: Progress | None
     done: float = 0
 
     def _show(self, done: float) -> None:
         if self.report:
-            self.report(min(round(done), round(self.total)), round(self.total))
+            self.report(min(STEPS, int(STEPS * done / sum(self.work.values()))), STEPS)
 
-    def of_units(self, fits: float, tally: Tally) -> Progress:
-        """Return the progress of `run_units`, for a stage of so many fits, some of which ``tally`` sees."""
-        start, counted = self.done, tally.fits
-        self.done += fits
+    def of_units(self, stage: str, tally: Tally) -> Progress:
+        """Return the ``progress`` of `run_units`. ``tally`` sees the fits within units on our own threads."""
+        start, counted, work = self.done, tally.work, self.work[stage]
+        self.done += work
         return lambda done, total: self._show(
-            start + max(fits * done / total, min(0.99 * fits, tally.fits - counted))
+            start + max(work * done / total, min(0.99 * work, tally.work - counted))
         )
 
-    def of_models(self, fits: float, models: CrossFit) -> Callable[[int], None]:
-        """Return the ``on_fitted`` of a cross-fit that is worth so many fits."""
-        return lambda count: self.advance(fits * count / models.n_models)
+    def of_models(self, stage: str, models: CrossFit) -> Callable[[int], None]:
+        """Return the ``on_fitted`` of a cross-fit."""
+        return lambda count: self.advance(self.work[stage] * count / models.n_models)
 
-    def advance(self, fits: float) -> None:
-        """Count so many more fits as done."""
-        self.done += fits
+    def advance(self, work: float) -> None:
+        """Count so much more work as done."""
+        self.done += work
         self._show(self.done)

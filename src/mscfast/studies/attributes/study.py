@@ -76,7 +76,7 @@ def explain_ratings(
     executor : concurrent.futures.Executor, optional
         Runs the outer splits instead of our threads.
     progress : callable, optional
-        Called with the work done and its total, both counted in fits of a model.
+        Called about twice a second with the work done and its total.
     **options
         Those below, and the keywords of `mscfast.ratings.read_trials`, such as ``where`` and ``missing``.
 
@@ -152,6 +152,7 @@ def explain_ratings(
         seed_key(rng),
         tuple(design.groups.values()),
         tests_fit=tests_fit,
+        thrifty=chosen.preset == "quick",
     )
     plain = Analysis(design, nested, inference)
     given = (
