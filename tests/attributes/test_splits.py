@@ -160,3 +160,17 @@ def test_short_scales_that_repeat_by_chance_are_no_grouping():
     for width in (2, 3, 4):
         table = pd.DataFrame(answers[:, :width], columns=["y", "a", "b", "c"][:width])
         assert not design_of(table, "y").groupings
+
+
+def test_rounded_or_lumpy_properties_are_no_grouping_but_an_items_own_are_found_among_rated_ones():
+    generator = np.random.default_rng(0)
+    y, fine, rounded = generator.normal(size=(3, 400))
+    ratio = np.where(generator.random(400) < 0.8, 1.5, generator.uniform(0.5, 2, 400))
+    table = pd.DataFrame(
+        {"y": y, "fine": fine, "rounded": rounded.round(1), "ratio": ratio, "size": np.rint(600 * ratio)}
+    )
+    for attributes in (None, ["rounded"], ["fine", "ratio"], ["fine", "rounded"]):
+        assert not design_of(table, "y", attributes=attributes).groupings
+    item = np.arange(400) % 20
+    design = design_of(table[["y", "fine"]].assign(own=generator.normal(size=20)[item]), "y")
+    np.testing.assert_array_equal(design.groupings["item"].codes, item)
