@@ -21,7 +21,6 @@ from mscfast.selection.search import Hyperparameters, Search, bayesian_search
 from mscfast.selection.splits import Split, draw_split
 
 _OUTER, _INNER, _SEARCH, _MODEL, _FIT_TEST, _IMPORTANCE = range(6)  # the random streams of a split
-_LARGE_TABLE = 100_000  # cells
 _FINALISTS = 1 / 8  # of a long search's settings get whole forests
 _TIE = 1e-12  # of R², or of the MAE in its own size: a shuffle this near the real score is as good
 
@@ -93,7 +92,7 @@ class Nested:
     tests_fit : bool
         Whether each split is also refitted on shuffled responses.
     thrifty : bool
-        Whether a short search on a large table may compare settings by their pilot forests alone.
+        Whether a short search compares settings by their pilot forests alone.
     """
 
     sample: Sample
@@ -121,11 +120,10 @@ class Nested:
 
     @property
     def pilot_trees(self) -> int:
-        """The size of the small forests on which a costly search compares its settings, or else 0."""
+        """The size of the small forests on which the search compares its settings, or else 0."""
         learner = self.learner
         is_fixed = isinstance(learner, Forest) and "n_estimators" not in learner.ranges
-        is_costly = self._is_long or (self.thrifty and self.sample.x.size > _LARGE_TABLE)
-        trees = learner.estimator.n_estimators if is_fixed and is_costly else 0
+        trees = learner.estimator.n_estimators if is_fixed and (self._is_long or self.thrifty) else 0
         return pilot_trees(trees) if trees >= 50 else 0
 
     @property
@@ -181,16 +179,17 @@ class Nested:
                 errors.append(np.square(predicted - sample.y[split.test]).mean())
             return float(sum(errors) / len(errors))
 
+        tested = [sample.cases(split.test) for split in splits] if self.pilot_trees else []
+        tests = [
+            (table.values[cases.chosen], cases.y[cases.chosen])
+            for table, cases in zip(tables, tested, strict=False)
+        ]
+
         def pilot_error(settings: Hyperparameters) -> float:
-            errors = []
-            for table, cases, split in zip(tables, training, splits, strict=True):
-                pilot = self._fit(
-                    table, cases, settings | {"n_estimators": self.pilot_trees}, seed, self._pilot_share
-                )
-                tested, trees = sample.cases(split.test), learner.estimator.n_estimators
-                errors.append(
-                    projected_error(pilot, table.values[tested.chosen], tested.y[tested.chosen], trees)
-                )
+            small, share, errors = settings | {"n_estimators": self.pilot_trees}, self._pilot_share, []
+            for table, cases, test in zip(tables, training, tests, strict=True):
+                pilot = self._fit(table, cases, small, seed, share)
+                errors.append(projected_error(pilot, *test, learner.estimator.n_estimators))
             return sum(errors) / len(errors)
 
         return bayesian_search(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from mscfast import mixed, stats
 from mscfast.common.display import Omission, Plotted, worded
@@ -163,25 +164,27 @@ def fit_linear(
     possible = varying if with_slopes else {}
     slopes = choose_slopes(models, possible)
     ours = models.fit(slopes)
-    fits, remarks = {"": ours}, _remarks(models, ours, slopes, possible)
+    remarks = _remarks(models, ours, slopes, possible)
+    fixed = fixed_effects(models, ours, possible).drop(columns=[] if may_test else _TESTS)
+    levels = ours.n_levels.reindex(ours.variances.index).astype("Int64")
+    variances = pd.DataFrame({"levels": levels, "variance": ours.variances})
+    summary = pd.DataFrame({"value": _summary(models, ours)})
+    del ours  # a model holds a copy of every column, so a large table has room for one at a time
     if 0 < len(terms.keys() - _ITEM_ROLES) < len(terms):
-        fits["_without_item"] = models.fit({}, *_ITEM_ROLES)
-
-    fixed = fixed_effects(models, ours, possible)
-    fixed = fixed if may_test else fixed.drop(columns=_TESTS)
-    variances = pd.DataFrame({"levels": ours.n_levels.reindex(ours.variances.index).astype("Int64")})
-    for ending, model in fits.items():
-        fixed[f"estimate{ending}"], variances[f"variance{ending}"] = model.fixed["estimate"], model.variances
-    summary = pd.DataFrame({f"value{ending}": _summary(models, model) for ending, model in fits.items()})
+        simpler = models.fit({}, *_ITEM_ROLES)
+        fixed["estimate_without_item"] = simpler.fixed["estimate"]
+        variances["variance_without_item"] = simpler.variances
+        summary["value_without_item"] = pd.Series(_summary(models, simpler))
+        del simpler
 
     interaction, by_level = None, (pd.DataFrame(), pd.DataFrame())
     if "interaction" in terms and len(terms) > 1:
         by_rater = {"rater": slopes.get("rater", [])}  # which the interaction would otherwise stand in for
-        both = (models.fit(by_rater, *without, reml=False) for without in (["interaction"], []))
-        test = mixed.likelihood_ratio_test(*both)
-        interaction = pd.Series(
-            {"chi2": test.chi2, "df": test.df, "p_value": test.pvalue if may_test else np.nan}
+        smaller, larger = (
+            models.fit(by_rater, *without, reml=False).log_likelihood for without in (["interaction"], [])
         )
+        chi2 = max(0.0, 2 * (larger - smaller))
+        interaction = pd.Series({"chi2": chi2, "df": 1, "p_value": chdtrc(1, chi2) if may_test else np.nan})
     if may_test and (factor := design.groupings.get("factor")):
         try:
             if not 1 < len(factor.labels) <= _MOST_FACTOR_LEVELS:
