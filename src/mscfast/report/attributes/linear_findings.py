@@ -11,6 +11,7 @@ from mscfast.studies.attributes.linear import LinearResult
 from mscfast.studies.attributes.models import ALPHA
 from mscfast.studies.attributes.result import AttributeStudy
 
+_DETAILED = 2
 _WHY = {
     "curved": "Only the {model} finds {names}: the effect is curved, and a straight line misses it.",
     "shared": (
@@ -18,8 +19,8 @@ _WHY = {
         "cannot be told from theirs."
     ),
     "uneven": (
-        "Only the {model} finds {names}: the effect may hold for only some rows or values, or may lie "
-        "between raters or items, where the linear model has random effects to absorb it."
+        "Only the {model} finds {names}: the effect may hold for only some rows or values, or the linear "
+        "model's random effects may absorb it."
     ),
     "collinear": (
         "Only the linear model finds {names}: correlated attributes carry most of the same information. "
@@ -97,15 +98,14 @@ def _levels(study: AttributeStudy, linear: LinearResult) -> Iterator[str]:
         return
     tests, where = linear.level_tests, f"between the levels of {label(factor.name)}"
     differing = tests.index[tests["p_holm"] <= ALPHA] if len(tests) else tests.index
-    for name in differing:
-        slopes = linear.by_level.loc[name, "estimate"]
+    for name in differing[:_DETAILED]:
+        slopes, p = linear.by_level.loc[name, "estimate"], p_value(tests.loc[name, "p_holm"])
         ends = (
             f"{significant(slopes[level], 2)} for {level}" for level in (slopes.idxmin(), slopes.idxmax())
         )
-        yield (
-            f"The effect of {label(name)} differs {where}, from {' to '.join(ends)} "
-            f"({p_value(tests.loc[name, 'p_holm'])})."
-        )
+        yield f"The effect of {label(name)} differs {where}, from {' to '.join(ends)} ({p})."
+    if len(differing) > _DETAILED:
+        yield f"The same holds for {names(differing[_DETAILED:])}."
     if len(alike := tests.index.difference(differing, sort=False)):
         yield (
             f"The effect{'s' * (len(alike) > 1)} of {names(alike)} do{'es' * (len(alike) == 1)} not differ "

@@ -10,7 +10,7 @@ from mscfast.common.runner import Progress
 from mscfast.selection import CrossFit, Nested
 from mscfast.selection.nested import Tally
 
-STEPS = 1000
+STEPS = 10_000
 
 
 def work_of(models: CrossFit, nested: Nested) -> float:
@@ -22,7 +22,7 @@ def work_of(models: CrossFit, nested: Nested) -> float:
 
 @dataclass
 class Steps:
-    """Reports progress in thousandths. ``work`` has the estimate for each stage."""
+    """Reports progress in 10,000 steps. ``work`` has the estimate for each stage."""
 
     work: Mapping[str, float]
     report: Progress | None
