@@ -4,7 +4,7 @@ Everything is on normal scores, so that skew and any rising transformation of a 
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from math import comb
 
 import numpy as np
 from scipy.special import ndtri
@@ -16,6 +16,7 @@ from mscfast.selection.sample import Sample
 _RIDGE = 1e-7  # lets exact repeats through, with residuals of zero
 _BAND = 40  # independent cases in a band of like expected values
 _MOST_BANDS = 10
+_MOST_CELLS = 20_000_000  # of a regression with curves or products
 _PENALTY = 3  # on the log-likelihood scale of AIC, which has 2: curves come in only on good evidence
 
 
@@ -33,21 +34,26 @@ def _standardised(values: Floats) -> Floats:
 
 
 class _Regressions:
-    """The regression of any set of predictors on the terms of all the others, from one inverse."""
+    """The regression of any set of predictors on the terms that hold none of them, from one inverse.
 
-    def __init__(self, terms: Sequence[Floats]) -> None:
-        self._starts = terms[0].shape[1] * np.arange(len(terms))
-        stacked = np.hstack(terms)
-        self._precision = np.linalg.inv(
-            stacked.T @ stacked / len(stacked) + _RIDGE * np.eye(stacked.shape[1])
-        )
-        self._weighted = stacked @ self._precision
+    The first terms are the predictors themselves. ``sources`` has the two predictors behind each term.
+    """
+
+    def __init__(self, terms: Floats, sources: Indices) -> None:
+        self._sources = sources
+        self._precision = np.linalg.inv(terms.T @ terms / len(terms) + _RIDGE * np.eye(terms.shape[1]))
+        self._weighted = terms @ self._precision
 
     def residuals(self, columns: Indices) -> Floats:
-        """Return the residuals of the first term of each of these predictors."""
-        own = (self._starts[:, None] + columns).ravel()
+        """Return the residuals of these predictors, which are in ascending order."""
+        own = np.flatnonzero(np.isin(self._sources, columns).any(axis=0))
         inverse = np.linalg.inv(self._precision[np.ix_(own, own)])
         return np.asarray(self._weighted[:, own] @ inverse[:, : len(columns)])
+
+
+def _n_terms(predictors: int, richness: int) -> int:
+    """Count the terms: scores alone, with raw values and squares too, or also with every pair's product."""
+    return (predictors, 3 * predictors, 3 * predictors + comb(predictors, 2))[richness]
 
 
 class Conditionals:
@@ -56,7 +62,7 @@ class Conditionals:
     def __init__(self, sample: Sample) -> None:
         self._sample = sample
         self.scores = _standardised(ndtri(np.column_stack([rank_shares(column) for column in sample.x.T])))
-        self._straight = _Regressions([self.scores])
+        self._fitted: dict[int, _Regressions] = {}
         self._independent = np.array([self._independent_cases(column) for column in self.scores.T])
 
     def _independent_cases(self, column: Floats) -> float:
@@ -68,21 +74,34 @@ class Conditionals:
             count = min(count, len(sizes) / max(between, 1e-3) ** 2)
         return count
 
-    @cached_property
-    def _curved(self) -> _Regressions:
-        return _Regressions([self.scores, _standardised(self._sample.x), _standardised(self.scores**2)])
+    def _regressions(self, richness: int) -> _Regressions:
+        if richness not in self._fitted:
+            scores, width = self.scores, self.scores.shape[1]
+            terms, sources = [scores], np.tile(np.arange(width), (2, 3 if richness else 1))
+            if richness:
+                terms += [_standardised(self._sample.x), _standardised(scores**2)]
+            if richness > 1:
+                first, second = pairs = np.triu_indices(width, 1)
+                terms.append(_standardised(scores[:, first] * scores[:, second]))
+                sources = np.hstack([sources, pairs])
+            self._fitted[richness] = _Regressions(np.hstack(terms), sources)
+        return self._fitted[richness]
 
     def _residuals(self, columns: Indices, independent: float) -> Floats:
-        """Regress on the others' scores, and also on their raw values and squares if that fits far better."""
-        straight, others = self._straight.residuals(columns), self.scores.shape[1] - len(columns)
-        if not 0 < 6 * others < independent:
-            return straight
-        curved = self._curved.residuals(columns)
-        gains = independent * np.log((straight.var(axis=0) + _RIDGE) / (curved.var(axis=0) + _RIDGE))
-        return np.where(gains > _PENALTY * 2 * others, curved, straight)
+        """Regress on the others' scores, and on curves and products of them where these fit far better."""
+        (count, width), fits, costs = self.scores.shape, [], []
+        for richness in range(3):
+            size, whole = _n_terms(width - len(columns), richness), _n_terms(width, richness)
+            if richness and not (
+                0 < 2 * size < independent and whole * max(count, 10 * whole) <= _MOST_CELLS
+            ):
+                break
+            fits.append(self._regressions(richness).residuals(columns))
+            costs.append(independent * np.log(fits[-1].var(axis=0) + _RIDGE) + _PENALTY * size)
+        return np.asarray(np.choose(np.argmin(costs, axis=0), fits))
 
     def redraws(self, groups: Sequence[Indices]) -> Redraws:
-        """Return the redraws of groups of predictors that do not overlap."""
+        """Return the redraws of groups of predictors that do not overlap, each in ascending order."""
         count, width = self.scores.shape
         most_pools = count // POOL + _MOST_BANDS
         redraws = Redraws(

@@ -114,7 +114,8 @@ def _cross_fitted(study: AttributeStudy, plain: ModelResult) -> Iterator[str]:
             f"{_with_shares(adding, 'importance')}."
         )
     else:
-        yield f"No attribute adds significantly to all the others, {adjusted}."
+        nor = ", nor any group of them," if len(groups) and not (groups["p_holm"] <= ALPHA).any() else ""
+        yield f"No attribute{nor} adds significantly to all the others, {adjusted}."
     for group, row in groups[groups["p_holm"] <= ALPHA].head(_LEADERS).iterrows():
         kind = "the correlated attributes" if study.procedure.plan.groups_found else "the attributes of"
         yield (

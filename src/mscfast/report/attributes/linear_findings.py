@@ -31,6 +31,7 @@ _WHY = {
         "Only the linear model finds {names}. It assumes a straight effect, and so can show a smaller one "
         "than a test that allows any shape and asks for better predictions of new rows."
     ),
+    "shuffles": "Only the linear model finds {names}: the paper's shuffle test has far less power.",
     "opposite": (
         "The two models give {names} opposite directions: the linear one holds the other attributes, the "
         "rater and the item fixed in a way that the {model}'s curve does not."
@@ -105,7 +106,7 @@ def _levels(study: AttributeStudy, linear: LinearResult) -> Iterator[str]:
         )
         yield f"The effect of {label(name)} differs {where}, from {' to '.join(ends)} ({p})."
     if len(differing) > _DETAILED:
-        yield f"The same holds for {names(differing[_DETAILED:])}."
+        yield f"The levels also differ in the effect of {names(differing[_DETAILED:])}."
     if len(alike := tests.index.difference(differing, sort=False)):
         yield (
             f"The effect{'s' * (len(alike) > 1)} of {names(alike)} do{'es' * (len(alike) == 1)} not differ "
@@ -140,14 +141,14 @@ def ridge(study: AttributeStudy) -> Iterator[str]:
     yield sentence
 
 
-def disagreements(study: AttributeStudy) -> Iterator[str]:
-    """Say why the plain and the linear model differ on some attributes."""
-    plain = study.models["plain"]
-    for reason, rows in study.disagreements.groupby("reason", sort=False):
-        why = _WHY[str(reason)]
-        if not plain.cross_fitted and rows["finds"].iloc[0] == "linear":
-            why = "Only the linear model finds {names}: the paper's shuffle test has far less power."
-        yield why.format(model=plain.name, names=names(rows.index, 5))
+def disagreements(study: AttributeStudy) -> list[str]:
+    """Say why the plain and the linear model differ on some attributes, the most important ones first."""
+    plain, table = study.models["plain"], study.disagreements
+    reasons = table["reason"].mask((table["finds"] == "linear") & (not plain.cross_fitted), "shuffles")
+    return [
+        _WHY[str(reason)].format(model=plain.name, names=names(rows.index, 6))
+        for reason, rows in table.groupby(reasons, sort=False)
+    ]
 
 
 def findings(study: AttributeStudy) -> Iterator[str]:
@@ -157,4 +158,4 @@ def findings(study: AttributeStudy) -> Iterator[str]:
         yield from _effects(study, linear.fixed)
         yield from _levels(study, linear)
     yield from ridge(study)
-    yield from dict.fromkeys(disagreements(study))
+    yield from disagreements(study)[:_DETAILED]

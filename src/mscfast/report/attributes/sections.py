@@ -13,7 +13,7 @@ from mscfast.report.attributes.axes import MOST_SHOWN, with_rows
 from mscfast.report.attributes.findings import ADDS_AND_ALONE
 from mscfast.report.attributes.methods import methods
 from mscfast.report.attributes.numbers import results
-from mscfast.report.attributes.words import names, with_own_names
+from mscfast.report.attributes.words import known_groups, names, with_own_names
 from mscfast.report.options import FigureOptions
 from mscfast.report.page import Block, FigureBlock, Report, Section, TableBlock, write_report
 from mscfast.report.wording import label
@@ -133,6 +133,8 @@ def _linear(study: AttributeStudy) -> Iterator[Block]:
             "The interaction of rater and factor, against the model without it: "
             f"{linear_findings.interaction_test(linear.interaction)}."
         )
+    if differences := linear_findings.disagreements(study):
+        yield differences
     if linear is not None and linear.notes:
         yield list(linear.notes)
 
@@ -148,7 +150,7 @@ def _comparison(study: AttributeStudy) -> Iterator[Block]:
         return
     others = [key for key in study.models if key != "plain"]
     note = (
-        f"The next models know the {names(given.knows)} of each row. They are tested on "
+        f"The next models know the {known_groups(given)} of each row. They are tested on "
         f"{given.generalises_to}"
     )
     if given.split != study.models["plain"].split:

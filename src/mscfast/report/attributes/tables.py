@@ -68,6 +68,11 @@ def _shown(frame: pd.DataFrame, decimals: int) -> pd.DataFrame:
     return shown.rename(columns=_HEADINGS)
 
 
+def _share_decimals(frame: pd.DataFrame) -> int:
+    """Collinear attributes each add so little that three decimals would show only zeros."""
+    return 3 if frame["importance"].max() >= 0.02 else 4
+
+
 def _scope(model: ModelResult) -> str:
     paper = " The p-values are the paper's, from pooled shuffles." * (
         model.inference.given and not model.cross_fitted
@@ -132,7 +137,7 @@ def ranking(model: ModelResult, name: str, title: str) -> TableBlock:
             "alone_p_holm",
             "shuffled",
         ]
-        shown = _shown(frame[columns], 3).rename(columns={"importance": "adds"})
+        shown = _shown(frame[columns], _share_decimals(frame)).rename(columns={"importance": "adds"})
         meaning = (
             "the share of the variance that it adds to the others and that it tells alone, and the drop in "
             "R² on shuffling it"

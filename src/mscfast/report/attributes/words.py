@@ -76,9 +76,14 @@ def group_name(study: AttributeStudy, group: str) -> str:
     )
 
 
+def known_groups(model: ModelResult) -> str:
+    """Return, for example, "rater and style"."""
+    return in_words("rater" if role == "rater" else label(name) for role, name in model.knows.items())
+
+
 def model_name(model: ModelResult) -> str:
     """Return, for example, "random forest given rater and style"."""
-    return f"{model.learner} given {names(model.knows)}" if model.knows else model.learner
+    return f"{model.learner} given {known_groups(model)}" if model.knows else model.learner
 
 
 def _plurals(roles: Iterable[str], before: str = "") -> str:

@@ -1,6 +1,6 @@
 """A model's scores and its ranking of the attributes, from the outer splits or the cross-fitted tests."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,8 +25,8 @@ class ModelResult(Plotted):
     ----------
     learner : str
         The kind of model.
-    knows : tuple of str
-        The groupings that are among its predictors.
+    knows : dict
+        The names of the groupings that are among its predictors, by role.
     inference : Inference
         Whether there are p-values (``given``), their ``scope``, and any ``caveat``.
     cross_fitted : bool
@@ -46,7 +46,7 @@ class ModelResult(Plotted):
     """
 
     learner: str
-    knows: tuple[str, ...]
+    knows: Mapping[str, str]
     inference: Inference
     performance: "pd.Series[float]"
     importance: pd.DataFrame
@@ -118,7 +118,7 @@ def pool_splits(analysis: Analysis, outcomes: Sequence[SplitOutcome], simulated:
         pvalues[:] = np.nan
     return ModelResult(
         learner=analysis.nested.learner.name,
-        knows=analysis.predictors[len(analysis.design.attributes) :],
+        knows={role: analysis.design.groupings[role].name for role in analysis.encoded},
         inference=analysis.inference,
         performance=pd.Series(performance),
         importance=_shuffle_ranking(drops.iloc[:, :count], pvalues[:count], "attribute"),
