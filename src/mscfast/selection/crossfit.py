@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,7 +21,7 @@ from mscfast.selection.splits import Fold, deal_folds, too_sparse
 Inspector: TypeAlias = Callable[[Any, Any, Indices], NDArray[np.floating[Any]]]
 """Takes a fitted model, the learner's table and some cases, and returns a row of numbers for each case."""
 
-_BATCH_ROWS = 4_000_000  # about this many test rows wait in memory to be added up
+_BATCH_ROWS = 1_000_000  # about this many test rows wait in memory to be added up
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,8 @@ class CrossFit:
         folds = [fold for _ in range(self.deals) for fold in deal_folds(sample, self.folds, generator)]
         jobs = list(zip(folds, generator.integers(2**31, size=len(folds)).tolist(), strict=True))
 
-        def test(fold: Fold, seed: int) -> _Tested | None:
+        def test(batch: list[tuple[Fold, int]], place: int, _stop: int) -> _Tested | None:
+            fold, seed = batch[place]
             split = fold.split()
             if not len(split.test) or len(split.train) < 2:
                 return None
@@ -109,10 +111,11 @@ class CrossFit:
             return _Tested(split.test, predicted, sample.y[split.train].mean(), place_of[rows], inspected)
 
         totals, threads = _Totals(count, len(inspected_rows)), worker_count(workers)
-        size = max(threads, min(16 * threads, _BATCH_ROWS // 4 * len(jobs) // self.deals // count))
+        test_rows = max(1, count * self.deals // len(jobs))
+        size = max(threads, min(16 * threads, _BATCH_ROWS // test_rows))
         with single_blas():
             for batch in (jobs[first : first + size] for first in range(0, len(jobs), size)):
-                for tested in map_chunks(lambda at, _, batch=batch: test(*batch[at]), len(batch), 1, workers):  # type: ignore[misc]
+                for tested in map_chunks(partial(test, batch), len(batch), 1, workers):
                     if tested is not None:
                         totals.add(tested)
                 on_fitted(len(batch))

@@ -89,10 +89,8 @@ class StudyRun:
         # scikit-optimize changes the warning filters around its calls, which threads can leave changed.
         with open_checkpoint(checkpoint, described, earlier=["0.1.0"]) as saved, warnings.catch_warnings():
             run = partial(run_units, checkpoint=saved, workers=self.workers, executor=executor)
-            score, splits = (
-                partial(forests.score_split, nested, self.given),
-                range(nested.effort.outer_splits),
-            )
+            score = partial(forests.score_split, nested, self.given)
+            splits = range(nested.effort.outer_splits)
             stored = list(run(score, splits, progress=steps.of_units("splits", nested.tally)))
             outcomes = tuple(SplitOutcome.from_json(split["plain"]) for split in stored)
             model, tuned = pool_splits(plain, outcomes, options.simulated), typical_settings(outcomes)
@@ -149,10 +147,9 @@ class StudyRun:
             )
             for key, analysis in analyses.items()
         }
-        return {
-            key: replace(model, learner="mixed-effects forest") if key == "mixed" else model
-            for key, model in models.items()
-        }
+        if "mixed" in models:
+            models["mixed"] = replace(models["mixed"], learner="mixed-effects forest")
+        return models
 
     def _tested(
         self, model: ModelResult, held: HeldOut, tests: CrossFit, steps: Steps
@@ -170,9 +167,8 @@ class StudyRun:
             )
             single = alone(sample, workers=self.workers)
         score = accuracy(sample, held.predicted, held.baseline)
-        return with_cross_fitted(model, score, added, single, list(groups), self.options.confidence), replace(
-            tests, deals=added.deals
-        )
+        model = with_cross_fitted(model, score, added, single, list(groups), self.options.confidence)
+        return model, replace(tests, deals=added.deals)
 
     def _linear(self, leaders: list[str]) -> tuple[LinearResult | None, Regression | None]:
         if self.options.plain_only:

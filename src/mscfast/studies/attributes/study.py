@@ -167,15 +167,8 @@ def explain_ratings(
     if chosen.deals and not cross_fitted:
         omissions.append(Omission("deals", "only_for_cross_fitting"))
     untuned = isinstance(estimator, str) and estimator == "forest" and not space
-    run = StudyRun(
-        inputs,
-        plain,
-        given,
-        CrossFitPlan(nested, untuned, chosen.deals, groups_found),
-        chosen,
-        workers,
-        omissions,
-    )
+    plan = CrossFitPlan(nested, untuned, chosen.deals, groups_found)
+    run = StudyRun(inputs, plain, given, plan, chosen, workers, omissions)
     return run.result(checkpoint, executor, progress, _record(inputs, plain, chosen, rng), rule)
 
 
