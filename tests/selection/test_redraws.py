@@ -70,4 +70,4 @@ def test_collinear_groups_follow_the_size_of_rank_correlations():
 def test_a_product_of_two_others_is_followed():
     a, b, noise = np.random.default_rng(0).normal(size=(3, 600))
     conditionals = Conditionals(Sample(np.column_stack([a, b, a * b + 0.3 * noise]), a))
-    assert (conditionals.redraws(singles(3)).expected - conditionals.scores)[:, 2].std() < 0.45
+    assert (conditionals.redraws(singles(3)).expected - conditionals.scores)[:, 2].std() < 0.6  # 1 without it

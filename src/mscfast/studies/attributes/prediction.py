@@ -130,8 +130,8 @@ def predict_ratings(
     --------
     >>> import numpy as np, pandas as pd
     >>> from mscfast.studies import explain_ratings, predict_ratings
-    >>> contrast = np.random.default_rng(0).uniform(10, 30, 60)
-    >>> table = pd.DataFrame({"rms_contrast": contrast, "beauty": contrast / 5})
+    >>> contrast, noise = np.random.default_rng(0).uniform(10, 30, (2, 60))
+    >>> table = pd.DataFrame({"rms_contrast": contrast, "beauty": contrast / 5 + noise / 20})
     >>> study = explain_ratings(table, response="beauty", outer_splits=2, settings=2)
     >>> new = pd.DataFrame({"image": ["a.jpg", "b.jpg"], "rms_contrast": [20, 45]})
     >>> predict_ratings(study, qips=new)["notes"].tolist()
