@@ -34,7 +34,7 @@ def rows_height(count: int) -> float:
 
 def with_rows(count: int, draw: Callable[[Axes], None], *, extra: float = 0) -> Figure:
     """Return a figure of one panel with room for so many named rows, and ``extra`` inches for a legend."""
-    figure = style.new_figure(rows_height(min(count, MOST_SHOWN)) + extra, 0.85 * style.WIDTH)
+    figure = style.new_figure(rows_height(max(6, min(count, MOST_SHOWN))) + extra, 0.85 * style.WIDTH)
     draw(figure.subplots())
     return figure
 

@@ -79,7 +79,7 @@ def _fit(study: AttributeStudy, plain: ModelResult) -> Iterator[str]:
     yield sentence
     ceilings = study.ceilings
     if "rows" in ceilings:
-        cause = "Raters differ" if study.item_means is not None else "The ratings are noisy"
+        cause = "Raters differ" if study.design.case_of is not None else "The ratings are noisy"
         yield f"{cause}, so no attributes of this kind could reach an R² above {number(ceilings['rows'])}."
     if study.item_means is not None:
         limit = (

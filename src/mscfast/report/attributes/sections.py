@@ -14,7 +14,7 @@ from mscfast.report.attributes.findings import ADDS_AND_ALONE
 from mscfast.report.attributes.methods import methods
 from mscfast.report.attributes.numbers import results
 from mscfast.report.attributes.words import known_groups, names, with_own_names
-from mscfast.report.options import FigureOptions
+from mscfast.report.options import FigureOptions, applied, current_options
 from mscfast.report.page import Block, FigureBlock, Report, Section, TableBlock, write_report
 from mscfast.report.wording import label
 from mscfast.studies.attributes.forests import CURVES
@@ -201,6 +201,11 @@ def _by_column(name: str, caption: str, frame: pd.DataFrame) -> TableBlock:
 
 def attribute_report(study: AttributeStudy) -> Report:
     """Lay out the result of `mscfast.studies.explain_ratings`."""
+    with applied(with_own_names(study, current_options())):
+        return _report(study)
+
+
+def _report(study: AttributeStudy) -> Report:
     parts = {
         "Which attributes matter": _attributes,
         "The shape of each effect": _shapes,

@@ -54,7 +54,7 @@ class AttributeStudy(Worded, Plotted):
     ridge : Series or None
         The cross-fitted ``r2`` of ridge regression, and the plain model's ``lead`` over it, with intervals.
     item_means : Series or None
-        Where the attributes belong to the item: ``r2`` for the items' mean responses, with its interval.
+        Where the attributes belong to the item: the cross-fitted ``r2`` for the items' mean responses.
     ceilings : dict
         The R² that the ratings' reliability allows, for the "rows" and for the "item_means", where known.
     disagreements : DataFrame

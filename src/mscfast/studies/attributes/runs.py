@@ -115,7 +115,7 @@ class StudyRun:
                 linear=linear,
                 regression=regression,
                 ridge=self._ridge(held) if tests and not options.plain_only else None,
-                item_means=self._item_means(held),
+                item_means=self._item_means(held) if tests else None,
                 ceilings={} if options.plain_only else ceilings(self.inputs, design, self.workers),
                 disagreements=disagreements(design, model.importance, linear, dependence),
                 predictor=self._predictor(tuned, held),
