@@ -116,27 +116,17 @@ class ModelMatrix(NamedTuple):
 def model_matrix(
     products: Sequence[Product], codings: Mapping[str, Coding], encoded: Mapping[str, Floats], n_rows: int
 ) -> ModelMatrix:
-    """Build the columns of these terms from encoded variables. A row with a gap is NaN."""
+    """Build the columns of these terms from encoded variables without gaps."""
     width = sum(math.prod(len(codings[part.name].labels()) for part in product) for product in products)
     if width > MAX_COLUMNS:
         raise InputError(f"There are {width:,} effects, and the limit is {MAX_COLUMNS:,}: is one an id?")
     used = [codings[name] for name in dict.fromkeys(part.name for product in products for part in product)]
-    gaps = np.zeros(n_rows, bool)
-    filled = dict(encoded)
-    for coding in used:
-        if (missing := np.isnan(encoded[coding.name])).any():
-            gaps |= missing.reshape(n_rows, -1).any(axis=1)
-            filled[coding.name] = np.where(missing, 0, encoded[coding.name])
     factors = any(coding.levels is not None for coding in used)
     if max(map(len, products)) > 1 or (factors and () not in products):
         from mscfast.mixed.interactions import by_formulaic  # only here, since formulaic is slow to import
 
-        matrix = by_formulaic(products, used, filled)
-    else:
-        matrix = _side_by_side(products, codings, filled, np.empty((n_rows, width), order="F"))
-    if gaps.any():
-        matrix.values[gaps] = np.nan
-    return matrix
+        return by_formulaic(products, used, encoded)
+    return _side_by_side(products, codings, encoded, np.empty((n_rows, width), order="F"))
 
 
 def _side_by_side(

@@ -74,7 +74,7 @@ class Design(NamedTuple):
         return pd.DataFrame(self.columns, copy=False)
 
     def matrix(self, products: Sequence[Product], frame: pd.DataFrame, contrast: str = "") -> ModelMatrix:
-        """Build the columns of some terms for any rows, if need be with another contrast."""
+        """Build the columns of some terms for any rows, if need be with another contrast. Gaps give NaN."""
         encoded = {
             part.name: self.codings[part.name].encode(part.values(frame, self.learnt))
             for part in {part for product in products for part in product}
@@ -82,7 +82,11 @@ class Design(NamedTuple):
         codings = {
             name: old._replace(contrast=contrast or old.contrast) for name, old in self.codings.items()
         }
-        return model_matrix(products, codings, encoded, len(frame))
+        filled = {name: np.nan_to_num(values) for name, values in encoded.items()}
+        matrix = model_matrix(products, codings, filled, len(frame))
+        for values in encoded.values():
+            matrix.values[np.nonzero(np.isnan(values))[0]] = np.nan
+        return matrix
 
 
 def design_of(

@@ -12,6 +12,7 @@ from mscfast.mixed.variables import Variable, expression, plain
 Product: TypeAlias = tuple[Variable, ...]  # a main effect or an interaction; the intercept is the empty one
 
 _EXAMPLE = "rating ~ x * kind + (1 + x | rater) + (1 | image)"
+_PLAIN = re.compile(r"[^\W\d][\w.]*")
 _MOST_TERMS = 20_000
 
 
@@ -58,7 +59,7 @@ def quoted(name: str) -> str:
     >>> f"rating ~ {quoted('RMS contrast')} + {quoted('hue')}"
     'rating ~ `RMS contrast` + hue'
     """
-    return str(name) if re.fullmatch(r"[^\W\d][\w.]*", str(name)) else f"`{name}`"
+    return str(name) if _PLAIN.fullmatch(str(name)) else f"`{name}`"
 
 
 def shorthand(response: str, fixed: Sequence[str], random: Sequence[tuple[str, Sequence[str]]]) -> Formula:
