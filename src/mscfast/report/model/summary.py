@@ -50,7 +50,7 @@ def notes(model: MixedModel) -> list[str]:
         )
         lines.append(f"The fit did not converge: {cause}.")
     if model.approximation is not None:
-        worst = (model.approximation.variances / model.variances).max()
+        worst = max((model.approximation.variances / model.variances).max(), 1e-5)
         lines.append(
             "This large design was fitted iteratively. Beside an exact fit, the variances have a "
             f"standard error of at most {significant(100 * worst, 1)}%, and the log-likelihood one of "
