@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -108,3 +110,10 @@ def test_real_tables_give_pandas_means(cli, data, tmp_path, file, image, rating,
     expected = pd.read_csv(data / file).groupby(image)[rating].agg(["mean", "count"])
     assert scores.index.tolist() == expected.index.tolist()
     np.testing.assert_allclose(scores[["mu", "n_votes"]], expected, rtol=1e-12)
+
+
+def test_scores_can_be_pickled():
+    scores = score_votes(simulated_trials(0))
+    again = pickle.loads(pickle.dumps(scores))
+    pd.testing.assert_frame_equal(again.trials.table, scores.trials.table)
+    assert again.trials.source.digest == scores.trials.source.digest

@@ -27,7 +27,7 @@ def test_a_score_table_keeps_its_scores_and_may_be_written_again(cli, stored):
     scores = score_votes(stored / "scores.csv")
     assert (scores.method, scores.span) == ("likelihood", (0.5, 7.5))
     np.testing.assert_array_equal(
-        scores.score, pd.read_csv(stored / "scores.csv", float_precision="round_trip")["mu"]
+        scores.score, pd.read_csv(stored / "scores.csv", converters={"mu": float})["mu"]
     )
     assert read_record(stored / "scores.csv")["settings"]["scale"] == [1, 7]
     cli("fit", stored / "simulated-ratings.csv", "--method", "likelihood", "-o", stored / "scores.csv")

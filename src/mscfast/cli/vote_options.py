@@ -22,5 +22,5 @@ def score_options(command: _Command) -> _Command:
 
 def take_reading(options: dict[str, Any]) -> dict[str, Any]:
     """Take these options from a command's, as keywords of `read_trials` or `score_votes`."""
-    scoring = {name: options.pop(name) for name in ("method", "manifest") if name in options}
+    scoring: dict[str, Any] = {name: options.pop(name) for name in ("method", "manifest") if name in options}
     return {"layout": Layout.take(options), "protocol": Protocol.take(options), **scoring}

@@ -1,51 +1,19 @@
 """Checks on the arguments of public functions. Each names the argument at fault."""
 
-import math
 from collections.abc import Collection
-from numbers import Integral, Real
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mscfast.common.errors import InputError, suggestion
+from mscfast.common.errors import InputError
+from mscfast.common.scalars import one_of as one_of
+from mscfast.common.scalars import real_number as real_number
+from mscfast.common.scalars import whole_number as whole_number
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Pixels: TypeAlias = NDArray[np.uint8]
-
-_Choice = TypeVar("_Choice", bound=str)
-
-
-def _span(low: float, high: float) -> str:
-    if high == math.inf:
-        return "" if low == -math.inf else f" of at least {low:,}"
-    return f" from {low:,} to {high:,}"
-
-
-def whole_number(name: str, value: object, low: int = 1, high: float = math.inf) -> int:
-    """Return ``value`` as an int within ``low..high``."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number{_span(low, high)}, not {value!r}.")
-    return int(value)
-
-
-def real_number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
-    """Return ``value`` as a finite float within ``low..high``."""
-    try:
-        number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
-    except OverflowError:
-        number = math.inf
-    if not (math.isfinite(number) and low <= number <= high):
-        raise InputError(f"{name} must be a number{_span(low, high)}, not {value!r}.")
-    return number
-
-
-def one_of(name: str, value: _Choice, choices: Collection[str]) -> _Choice:
-    """Return ``value`` if it is among ``choices``."""
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} cannot be {value!r}. {suggestion(str(value), choices)}")
-    return value
 
 
 def float_array(name: str, values: ArrayLike, dimensions: Collection[int] = (1,)) -> Floats:

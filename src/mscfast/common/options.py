@@ -10,6 +10,7 @@ from dataclasses import Field, dataclass, field, fields
 from typing import Any, Self
 
 from mscfast.common.errors import InputError, listing, suggestion
+from mscfast.common.scalars import one_of, real_number, whole_number
 
 _running: list[Mapping[str, str]] = []
 
@@ -87,8 +88,6 @@ def _name(declared: "Field[Any]") -> str:
 
 
 def _checked(declared: "Field[Any]", value: Any) -> Any:
-    from mscfast.common.checks import one_of, real_number, whole_number
-
     name, rules = _name(declared), declared.metadata
     if rules["type"] is int:
         value = whole_number(name, value, *rules.get("range", (0,)))

@@ -43,7 +43,7 @@ def _paired(codes: Sequence[Indices]) -> Indices:
     """Return one number for each combination, which need not count up from 0."""
     if len(codes) == 1:
         return codes[0]
-    return together(*codes[:-1]) * (codes[-1].max(initial=0) + 1) + codes[-1]
+    return together(*codes[:-1]) * (int(codes[-1].max(initial=0)) + 1) + codes[-1]
 
 
 def together(*codes: Indices) -> Indices:

@@ -80,7 +80,7 @@ def illustrations(cells: Levels, pictures: Levels, answers: Levels) -> NDArray[n
     pages = cells.map(lambda text: _SOURCE.sub("", text))
     on_page = pd.Series(pictures.codes).groupby(pages.codes).transform("nunique").to_numpy()
     goes_on = answers.rows_where(lambda text: text in ("0", "", "null", "NA"))
-    return (on_page == 1) & (on_page.max() > 2) & ~_any_by_level(pictures, ~goes_on)
+    return np.asarray((on_page == 1) & (on_page.max() > 2) & ~_any_by_level(pictures, ~goes_on))
 
 
 def rating_screens(

@@ -10,7 +10,7 @@ from mscfast.common.blas import single_blas
 from mscfast.common.checks import Floats, Indices
 from mscfast.common.display import Result
 from mscfast.common.errors import InputError
-from mscfast.mixed.design import Design
+from mscfast.mixed.design import ModelData
 from mscfast.mixed.fit import equations_of, solve
 from mscfast.mixed.model import MixedModel
 
@@ -54,7 +54,7 @@ def _spans(outer: Floats, inner: Floats) -> bool:
     return bool((np.square(outer.T @ inner).sum(axis=0) > 1 - 1e-8).all())
 
 
-def _blocks(design: Design) -> list[tuple[Indices, Floats]]:
+def _blocks(design: ModelData) -> list[tuple[Indices, Floats]]:
     """Return the levels and the orthonormal columns of each block of correlated effects."""
     if (z := design.z) is None:
         return []
@@ -66,7 +66,7 @@ def _blocks(design: Design) -> list[tuple[Indices, Floats]]:
     ]
 
 
-def _is_within(inner: Design, outer: Design) -> bool:
+def _is_within(inner: ModelData, outer: ModelData) -> bool:
     wider = _blocks(outer)
     return _spans(outer.basis, inner.basis) and all(
         any(np.array_equal(codes, others) and _spans(more, columns) for others, more in wider)

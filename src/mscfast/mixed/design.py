@@ -46,7 +46,7 @@ class Grouping(NamedTuple):
         return [name if effect == INTERCEPT else f"{effect} | {name}" for effect in self.effects]
 
 
-class Design(NamedTuple):
+class ModelData(NamedTuple):
     """A model and its rows: all that a refit needs."""
 
     formula: Formula
@@ -96,7 +96,7 @@ def design_of(
     ordered: bool,
     contrasts: str | Mapping[str, str],
     baselines: Mapping[str, object],
-) -> Design:
+) -> ModelData:
     """Read the complete rows of a table, and refuse a model that they cannot show."""
     response = formula.response
     if response in (predictors := formula.predictors) or set(response.columns) & set(formula.groupings):
@@ -136,7 +136,7 @@ def design_of(
             f"{response.name} is constant, or the fixed effects give it exactly: no variance is left."
         )
     groupings, z = _random_part(formula.random, used, codings, encoded, basis)
-    return Design(
+    return ModelData(
         formula=formula,
         columns=used,
         n_dropped=len(frame) - n_rows,

@@ -8,7 +8,7 @@ import scipy.linalg
 
 from mscfast.common.checks import Floats
 from mscfast.mixed.descent import Position
-from mscfast.mixed.design import Design
+from mscfast.mixed.design import ModelData
 from mscfast.mixed.equations import Equations
 from mscfast.mixed.iterative import equations_for
 from mscfast.mixed.laplace import maximise_ordinal
@@ -25,7 +25,7 @@ _NEGLIGIBLE = 1e-5  # a variance times its rows per level
 class Fit:
     """All that is known about a fitted model, as arrays."""
 
-    design: Design
+    design: ModelData
     options: ModelOptions
     solution: Solution
 
@@ -133,13 +133,13 @@ class Fit:
         return whitened @ self.design.groupings[part].whitening.T
 
 
-def equations_of(design: Design, options: ModelOptions) -> Equations | None:
+def equations_of(design: ModelData, options: ModelOptions) -> Equations | None:
     """Return the equations of a design's random effects, if it has any."""
     return None if design.z is None else equations_for(design.z, options.exact)
 
 
 def solve(
-    design: Design,
+    design: ModelData,
     options: ModelOptions,
     equations: Equations | None,
     *,

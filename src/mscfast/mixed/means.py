@@ -10,7 +10,7 @@ import pandas as pd
 from mscfast.common.checks import Floats, one_of
 from mscfast.common.errors import InputError, suggestion
 from mscfast.mixed.coding import ordered_levels
-from mscfast.mixed.design import Design
+from mscfast.mixed.design import ModelData
 from mscfast.mixed.fit import Fit
 from mscfast.mixed.inference import critical_t, t_tests
 from mscfast.mixed.terms import name_list
@@ -20,7 +20,7 @@ _MOST_CELLS = 200_000
 _MOST_COMPARED = 50
 
 
-def factor_levels(design: Design) -> dict[str, list[Any] | None]:
+def factor_levels(design: ModelData) -> dict[str, list[Any] | None]:
     """Return the columns of the fixed effects, each with its levels, or None for numbers of many values."""
     found: dict[str, list[Any] | None] = {}
     for variable in (part for product in design.formula.fixed for part in product):
@@ -78,7 +78,7 @@ def _weights(fit: Fit, shown: list[str], at: Mapping[str, Any], slope: str | Non
     return weights, cells if len(shown) > 1 else cells.get_level_values(0)
 
 
-def _at_grid(design: Design, grid: pd.DataFrame, slope: str | None) -> Floats:
+def _at_grid(design: ModelData, grid: pd.DataFrame, slope: str | None) -> Floats:
     """Return the model matrix at these rows, or its slope along one column."""
     if slope is None:
         return design.matrix(design.formula.fixed, grid).values

@@ -18,7 +18,7 @@ from mscfast.common.seeds import Seed, seed_key, stream
 from mscfast.common.threads import map_chunks
 from mscfast.data.keys import determines
 from mscfast.mixed.basis import orthonormalise
-from mscfast.mixed.design import Design
+from mscfast.mixed.design import ModelData
 from mscfast.mixed.fit import Fit, equations_of, solve
 from mscfast.mixed.inference import f_test
 from mscfast.mixed.model import MixedModel
@@ -138,7 +138,7 @@ def power_curve(
 
 
 def _checked_sizes(
-    design: Design, sizes: Mapping[str, int | Sequence[int]]
+    design: ModelData, sizes: Mapping[str, int | Sequence[int]]
 ) -> tuple[list[int], list[tuple[int, ...]]]:
     """Return the groupings that are resized, and each combination of their sizes."""
     terms = [grouping.term for grouping in design.groupings]
@@ -161,7 +161,7 @@ def _checked_sizes(
 
 
 def _drawn_rows(
-    design: Design, sizes: dict[int, int], generator: np.random.Generator
+    design: ModelData, sizes: dict[int, int], generator: np.random.Generator
 ) -> tuple[Indices, list[Indices]]:
     """Return the row of the design that each new row copies, and the new rows' levels in each grouping."""
     original = [grouping.term.codes for grouping in design.groupings]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mscfast.common.checks import Floats
-from mscfast.mixed.design import Design
+from mscfast.mixed.design import ModelData
 from mscfast.mixed.fit import Fit
 from mscfast.mixed.links import LINKS
 
@@ -11,7 +11,10 @@ REFIT_TOLERANCE = 1e-5  # on the deviance: the estimates are then within 0.003 s
 
 
 def draw_response(
-    fit: Fit, generator: np.random.Generator, design: Design | None = None, fixed_part: Floats | None = None
+    fit: Fit,
+    generator: np.random.Generator,
+    design: ModelData | None = None,
+    fixed_part: Floats | None = None,
 ) -> Floats:
     """Draw a response, or the positions of answers, for the fit's rows or for another design's."""
     z, own, solution = (design or fit.design).z, fit.design.z, fit.solution
@@ -28,7 +31,7 @@ def draw_response(
     return np.searchsorted(fit.cuts, latent + noise).astype(np.float64)
 
 
-def with_response(design: Design, y: Floats) -> Design | None:
+def with_response(design: ModelData, y: Floats) -> ModelData | None:
     """Return the design with a drawn response, less any answer that it lacks; None if all are alike."""
     if design.answers is None:
         return design._replace(y=y)

@@ -66,6 +66,10 @@ class Origin:
         """The SHA-256."""
         return hashlib.sha256(self.content()).hexdigest()
 
+    def __getstate__(self) -> dict[str, object]:
+        """Pickle the digest in place of the bytes."""
+        return {"digest": self.digest, "path": self.path, "content": bytes}
+
 
 class Levels(NamedTuple):
     """A column's different texts in the order in which they appear, and each row's position among them."""

@@ -206,7 +206,8 @@ def _write_long(frame: "pd.DataFrame", columns: list[str], delimiter: str, path:
         path.write_bytes(path.read_bytes().replace(b"\r\n", b"\n"))  # the line end of the rows below
         options = arrow_csv.WriteOptions(include_header=False, delimiter=delimiter, quoting_style=quoting)
         with suppress(pa.ArrowInvalid), path.open("ab") as file:
-            return arrow_csv.write_csv(table, file, options)
+            arrow_csv.write_csv(table, file, options)
+            return
     raise InputError(f"Cannot write {path} as text.")
 
 
