@@ -28,7 +28,7 @@ install() {
 if [ "$work/installed" -nt pyproject.toml ]; then
   install --no-deps "$work"/*.whl
 else
-  install "$work"/*.whl pytest hypothesis scikit-image statsmodels
+  install "$work"/*.whl hypothesis pypng pytest scikit-image statsmodels
   touch "$work/installed"
 fi
 
