@@ -181,6 +181,10 @@ def test_edges_that_tie_with_the_weakest_all_count():
 
 def test_gabor_sums_are_exact_in_single_precision():
     assert np.abs(edges.gabor_filters()).sum(axis=(1, 2)).max() / 2 * 255 < 2**24
+    filters, (y, x) = edges.gabor_filters()[:12], np.mgrid[-15:16, -15:16]
+    np.testing.assert_array_equal(filters[1:], -filters[:0:-1, :, ::-1])
+    larger = np.maximum(abs(filters), abs(filters[..., ::-1]))  # bounds both parts of a pair of taps
+    assert larger[:, (x * y > 2) & (y > 0)].sum(axis=1).max() * 2 * 255 < 2**23
 
 
 @cache

@@ -40,6 +40,7 @@ for module in "$library"/site-packages/mscfast/_core/*_baseline.*.so; do
       END { printf "%-20s %20d %20d\n", kernel, vector, fused }'
 done
 
-# On Arm the `isa` fixture has one value, which names every test that it runs.
-[ $# -gt 0 ] || set -- $(grep -rlw --include='test_*.py' isa tests)
-PYTHONPATH= OPENBLAS_CORETYPE=ARMV8 "$python" -m pytest --assert=plain -k baseline "$@"
+# On Arm the `isa` fixture has one value, which names every test that it runs. The mixed models' kernels
+# are reached through their equations.
+[ $# -gt 0 ] || set -- $(grep -rlw --include='test_*.py' isa tests) tests/mixed/test_equations.py
+PYTHONPATH= OPENBLAS_CORETYPE=ARMV8 "$python" -m pytest --assert=plain -k 'baseline or equations' "$@"

@@ -1,14 +1,19 @@
 """Each pixel's strongest response among 24 odd Gabor filters.
 
-In units of 1e-4 the filters are whole numbers, and no partial sum reaches 2^24, so floats are exact. Filter
-k + 12 is minus filter k, and each is odd: a tap weighs the difference of two opposite pixels.
+In units of 1e-4 the filters are whole numbers, and no partial sum reaches 2^24, so floats are exact. Filter k
++ 12 is minus filter k, and each is odd: a tap weighs the difference of two opposite pixels. Filter 12 − k
+mirrors filter k, so two mirrored taps share their products: the sum of their differences feeds the part that
+is even in x, and the rest the odd part. Those weights are halves, which are exact below 2^23; the heavy taps
+near the axes would pass that, and are added one by one.
 """
 
 from libc.math cimport M_PI, cos, exp, fabsf, log, rint, sin, sqrt
 from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport calloc, free
 
-from mscfast._core.lanes cimport LANES, lanes, lanes_fill, lanes_load, lanes_madd, lanes_store
+from mscfast._core.lanes cimport (
+    LANES, lanes, lanes_add, lanes_fill, lanes_load, lanes_madd, lanes_store, lanes_sub,
+)
 
 
 cdef enum:
@@ -18,26 +23,50 @@ cdef enum:
     MOST_TAPS = 112
     SPAN = 64  # pixels of a row that are filtered together
 
+cdef struct Tap:
+    Py_ssize_t offset, mirrored
+    float weight[FILTERS]  # of a pair: the even parts of filters 0 to 5, then the odd parts of the rest
+
 cdef struct Bank:
-    int taps
-    Py_ssize_t offset[MOST_TAPS]
-    float weight[MOST_TAPS][FILTERS]
+    int singles, pairs
+    Tap single[MOST_TAPS]
+    Tap pair[MOST_TAPS]
+
+
+cdef inline double envelope(int x, int y) noexcept nogil:
+    cdef double spread = 8 / M_PI * sqrt(log(2.0) / 2) * 17 / 15
+    return rint(1e4 * exp(-(x * x + y * y) / (2 * spread * spread)))
+
+
+cdef inline float gabor(int x, int y, int k) noexcept nogil:
+    cdef double angle = 2 * M_PI * k / <double>ORIENTATIONS
+    cdef double phase = 2 * M_PI / 8 * (x * sin(angle) + y * cos(angle))
+    return <float>rint(envelope(x, y) * cos(phase + M_PI / 2))
 
 
 cdef inline void make_bank(Bank* bank, Py_ssize_t stride) noexcept nogil:
-    cdef double spread = 8 / M_PI * sqrt(log(2.0) / 2) * 17 / 15, envelope, angle, phase
+    cdef Tap* tap
     cdef int x, y, k
-    bank.taps = 0
+    bank.singles = bank.pairs = 0
     for y in range(RADIUS + 1):
         for x in range(-RADIUS if y else 1, RADIUS + 1):
-            envelope = rint(1e4 * exp(-(x * x + y * y) / (2 * spread * spread)))
-            if envelope:
+            if not envelope(x, y) or x * y < -2:
+                continue
+            if x * y > 2:
+                tap = &bank.pair[bank.pairs]
+                bank.pairs += 1
                 for k in range(FILTERS):
-                    angle = 2 * M_PI * k / <double>ORIENTATIONS
-                    phase = 2 * M_PI / 8 * (x * sin(angle) + y * cos(angle))
-                    bank.weight[bank.taps][k] = <float>rint(envelope * cos(phase + M_PI / 2))
-                bank.offset[bank.taps] = y * stride + x
-                bank.taps += 1
+                    tap.weight[k] = (gabor(x, y, k) + (1 if k < FILTERS // 2 else -1) * gabor(-x, y, k)) / 2
+            else:
+                tap = &bank.single[bank.singles]
+                bank.singles += 1
+                for k in range(FILTERS):
+                    tap.weight[k] = gabor(x, y, k)
+            tap.offset, tap.mirrored = y * stride + x, y * stride - x
+
+
+cdef inline lanes difference(const float* centre, Py_ssize_t offset) noexcept nogil:
+    return lanes_sub(lanes_load(centre - offset), lanes_load(centre + offset))
 
 
 cdef inline Py_ssize_t reflect(Py_ssize_t index, Py_ssize_t size) noexcept nogil:
@@ -52,7 +81,7 @@ cdef inline void filter_span(
     """Filter up to SPAN pixels of a padded row."""
     cdef float responses[FILTERS][SPAN]
     cdef lanes sums[FILTERS]
-    cdef lanes difference, minus = lanes_fill(-1)
+    cdef lanes first, second, even, odd
     cdef const float* centre
     cdef float top
     cdef int32_t best
@@ -61,12 +90,20 @@ cdef inline void filter_span(
         centre = pixels + part * LANES
         for k in range(FILTERS):
             sums[k] = lanes_fill(0)
-        for tap in range(bank.taps):
-            difference = lanes_madd(
-                minus, lanes_load(centre + bank.offset[tap]), lanes_load(centre - bank.offset[tap])
-            )
+        for tap in range(bank.pairs):
+            first = difference(centre, bank.pair[tap].offset)
+            second = difference(centre, bank.pair[tap].mirrored)
+            even, odd = lanes_add(first, second), lanes_sub(first, second)
             for k in range(FILTERS):
-                sums[k] = lanes_madd(lanes_fill(bank.weight[tap][k]), difference, sums[k])
+                first = even if k < FILTERS // 2 else odd
+                sums[k] = lanes_madd(lanes_fill(bank.pair[tap].weight[k]), first, sums[k])
+        for k in range(1, FILTERS // 2):
+            even, odd = sums[k], sums[FILTERS - k]
+            sums[k], sums[FILTERS - k] = lanes_add(odd, even), lanes_sub(odd, even)
+        for tap in range(bank.singles):
+            first = difference(centre, bank.single[tap].offset)
+            for k in range(FILTERS):
+                sums[k] = lanes_madd(lanes_fill(bank.single[tap].weight[k]), first, sums[k])
         for k in range(FILTERS):
             lanes_store(responses[k] + part * LANES, sums[k])
     for x in range(count):
