@@ -45,7 +45,8 @@ def inner_error(fit, settings):
 
 def pilot_error(settings):
     pilots = ((our_forest(settings, Y, train, pilot_trees(TREES)), test) for train, test in INNER)
-    return np.mean([projected_error(pilot, TABLE.values[test], Y[test], TREES) for pilot, test in pilots])
+    errors = [projected_error(pilot.trees_, TABLE.values[test], Y[test], TREES) for pilot, test in pilots]
+    return np.mean(errors)
 
 
 def search(fit, estimate=None):

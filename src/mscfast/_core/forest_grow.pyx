@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.math cimport fabs, frexp, ldexp
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
@@ -290,9 +291,9 @@ cdef uint32_t grow_tree(Grower* grower, Node* nodes, double* covers, double* gai
 
 cdef void* reserve(list owned, Py_ssize_t count, Py_ssize_t itemsize) except NULL:
     """Return memory that starts on a cache line, and lives as long as `owned`."""
-    cdef uint8_t[::1] block = np.empty(count * itemsize + 64, np.uint8)
-    owned.append(block)
-    return &block[-<size_t>&block[0] & 63]
+    owned.append(PyBytes_FromStringAndSize(NULL, count * itemsize + 64))  # far quicker to make than an array
+    cdef char* block = PyBytes_AS_STRING(owned[len(owned) - 1])
+    return block + (-<size_t>block & 63)
 
 
 cdef void reserve_scratch(Grower* grower, list owned, Py_ssize_t most_levels) except *:
@@ -356,7 +357,8 @@ def grow(
     cdef bint marks_out_of_bag = out_of_bag is not None
     grown = np.empty((stop - start) * 2 * most_leaves, NODE)
     cdef Node[::1] nodes = grown
-    cdef double[::1] covers = np.empty(len(grown))
+    covered = np.empty(len(grown))
+    cdef double[::1] covers = covered
     with nogil:
         for i in range(samples):
             grower.everyone[i] = Member(<uint32_t>(rows[i] * codes.shape[1]), <uint32_t>i)
@@ -367,4 +369,7 @@ def grow(
             if marks_out_of_bag:
                 for i in range(samples):
                     out_of_bag[tree, i] = grower.weights[i] == 0
-    return grown[:used], np.asarray(covers[:used])
+    nodes, covers = None, None
+    grown.resize(used, refcheck=False)
+    covered.resize(used, refcheck=False)
+    return grown, covered

@@ -6,7 +6,10 @@ def sum_leaves(
     roots: NDArray[np.intp],
     values: NDArray[np.float32],
     voters: NDArray[np.uint8] | None,
-) -> NDArray[np.float64]: ...
+    start: int,
+    stop: int,
+    sums: NDArray[np.float64],
+) -> None: ...
 def sum_curves(
     nodes: NDArray[np.void],
     roots: NDArray[np.intp],

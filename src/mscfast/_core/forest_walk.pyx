@@ -41,28 +41,32 @@ cdef inline void find_leaves(const Node* root, const double* values, const Node*
 
 
 def sum_leaves(
-    const Node[::1] nodes, const Py_ssize_t[::1] roots, const float[:, ::1] values, const uint8_t[:, :] voters
+    const Node[::1] nodes, const Py_ssize_t[::1] roots, const float[:, ::1] values,
+    const uint8_t[:, :] voters, Py_ssize_t start, Py_ssize_t stop, double[:, ::1] sums,
 ):
-    """Return the sum of each row's leaves in every tree, or in those that `voters[tree, row]` marks."""
-    cdef Py_ssize_t size = values.shape[0], columns = values.shape[1], tree, group, r, j
-    cdef Py_ssize_t groups = (size + ABREAST - 1) // ABREAST
+    """Add up the leaves of rows `start..stop` in every tree, or in those that `voters[tree, row]` marks.
+
+    The trees are taken in as many equal runs as `sums[run, row]` has.
+    """
+    cdef Py_ssize_t columns = values.shape[1], tree, group, first, r, j
+    cdef Py_ssize_t groups = (stop - start + ABREAST - 1) // ABREAST
     cdef double[:, :, ::1] abreast = np.empty((groups, columns + 1, ABREAST))
-    cdef double[::1] sums = np.zeros(groups * ABREAST)
     cdef const Node* leaves[ABREAST]
+    cdef double* run
     cdef bint all_vote = voters is None
     with nogil:
         for group in range(groups):
             for r in range(ABREAST):
                 for j in range(columns):
-                    abreast[group, j, r] = values[min(group * ABREAST + r, size - 1), j]
+                    abreast[group, j, r] = values[min(start + group * ABREAST + r, stop - 1), j]
                 abreast[group, columns, r] = -INFINITY
         for tree in range(roots.shape[0]):
+            run = &sums[tree * sums.shape[0] // roots.shape[0], 0]
             for group in range(groups):
                 find_leaves(&nodes[roots[tree]], &abreast[group, 0, 0], leaves)
-                for r in range(ABREAST):
-                    j = group * ABREAST + r
-                    sums[j] += leaves[r].number * (1 if all_vote else voters[tree, min(j, size - 1)])
-    return np.asarray(sums[:size])
+                first = start + group * ABREAST
+                for r in range(min(<Py_ssize_t>ABREAST, stop - first)):
+                    run[first + r] += leaves[r].number * (1 if all_vote else voters[tree, first + r])
 
 
 cdef inline uint32_t part_rows(uint32_t* order, Visit visit, const float* values) noexcept nogil:

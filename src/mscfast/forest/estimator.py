@@ -14,8 +14,9 @@ from mscfast.common.checks import Floats
 from mscfast.common.errors import InputError, listing
 from mscfast.common.seeds import Seed
 from mscfast.forest.coded import CodedTable
-from mscfast.forest.inputs import Singles, chosen_rows, predictors, responses, row_weights
-from mscfast.forest.settings import resolve, thread_count
+from mscfast.forest.inputs import Singles, chosen_rows, predictors
+from mscfast.forest.settings import thread_count
+from mscfast.forest.training import Training
 from mscfast.forest.trees import grow_trees
 
 
@@ -127,22 +128,19 @@ class RandomForestRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc
         read. ``rows`` holds positions or is a mask; by default it is every row. It returns and raises
         as `fit` does.
         """
-        count, columns = _coded(table).shape
-        chosen = chosen_rows(rows, count)
-        response = responses(y, chosen, count)
-        weights = None if sample_weight is None else row_weights(sample_weight, chosen, count)
-        settings = resolve(self, len(chosen), columns, weights)
-        trees, out_of_bag = grow_trees(table, chosen, response, weights, settings)
+        training = Training.checked(_coded(table), y, rows, sample_weight)
+        settings = training.growth(self)
+        trees, out_of_bag = grow_trees(*training, settings)
 
         for stale in ("feature_names_in_", "oob_prediction_", "oob_score_"):
             if hasattr(self, stale):
                 delattr(self, stale)
-        self.trees_, self.n_features_in_ = trees, columns
+        self.trees_, self.n_features_in_ = trees, table.shape[1]
         if table.names:
             self.feature_names_in_ = np.array(table.names, dtype=object)
         if out_of_bag is not None:
-            self.oob_prediction_ = trees.predict(table.values[chosen], settings.workers, out_of_bag)
-            self.oob_score_ = self._score_out_of_bag(response)
+            self.oob_prediction_ = trees.predict(table.values[training.rows], settings.workers, out_of_bag)
+            self.oob_score_ = self._score_out_of_bag(training.y)
         return self
 
     def _score_out_of_bag(self, y: Floats) -> float:
@@ -201,6 +199,9 @@ def _coded(table: object) -> CodedTable:
 
 def matching_predictors(model: RandomForestRegressor, X: ArrayLike) -> Singles:
     """Return ``X`` as the trees read it, if it has the columns that the model was fitted on."""
+    unnamed = hasattr(model, "trees_") and not hasattr(model, "feature_names_in_")
+    if unnamed and type(X) is np.ndarray and X.shape[1:] == (model.n_features_in_,):
+        return predictors(X)  # scikit-learn's checks would pass, in the time of a small prediction
     check_is_fitted(model)
     try:
         if hasattr(X, "columns"):  # a wrong name says more than the NaN that reindexing by it leaves

@@ -55,17 +55,25 @@ def _finite_singles(values: NDArray[Any], labels: Sequence[object] | None) -> Si
     return singles
 
 
-def predictors(X: ArrayLike) -> Singles:
-    """Return a table of numbers as the trees read it."""
+def _float_table(X: ArrayLike) -> NDArray[Any]:
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in (np.float64, np.float32):
+        return X  # as scikit-learn would, in the time of a small prediction
     from sklearn.utils import check_array
 
     try:
-        values = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False, input_name="X")
+        return np.asarray(
+            check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False, input_name="X")
+        )
     except ValueError as error:
         kinds = X.dtypes.items() if hasattr(X, "iloc") and hasattr(X, "columns") else ()  # type: ignore[union-attr]
         if text := [repr(name) for name, dtype in kinds if dtype.kind not in "biufc"]:
             raise InputError(f"X must hold numbers, but column {listing(text)} does not: {error}") from error
         raise InputError(str(error)) from error
+
+
+def predictors(X: ArrayLike) -> Singles:
+    """Return a table of numbers as the trees read it."""
+    values = _float_table(X)
     whole_number("The number of rows", len(values), high=MAX_ROWS)
     return _finite_singles(values, column_names(X))
 

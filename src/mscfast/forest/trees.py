@@ -1,7 +1,7 @@
 """Grown trees, and the calls into the kernels that grow and walk them. Arguments are already checked."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from math import ceil, log2
 from typing import Any
@@ -31,6 +31,13 @@ def _row_chunk(rows: int, width: int, workers: int | None) -> int:
     return ceil(min(max(256, _chunk(rows, 8192, workers)), 1e6 / width))
 
 
+@cache
+def _quadrature(columns: int) -> tuple[Floats, Floats]:
+    """Return the points from 0 to 1, and their weights, that are exact for so many columns on a path."""
+    points, weights = np.polynomial.legendre.leggauss(max(1, ceil(columns / 2)))
+    return (points + 1) / 2, weights / 2
+
+
 @dataclass(frozen=True, eq=False)
 class Trees(Versioned):
     """The trees of a forest, end to end.
@@ -58,17 +65,23 @@ class Trees(Versioned):
         super().__setstate__({"covers": None} | state)
         check_nodes(self.nodes, self.roots, self.gains, self.covers)
 
+    def sums(
+        self, values: Singles, workers: int | None, voters: NDArray[np.uint8] | None = None, parts: int = 1
+    ) -> Floats:
+        """Sum each row's leaves in each of ``parts`` equal runs of the trees, as parts × rows."""
+        sums = np.zeros((parts, len(values)))
+
+        def work(start: int, stop: int) -> None:
+            _core.forest_walk.sum_leaves(self.nodes, self.roots, values, voters, start, stop, sums)
+
+        map_chunks(work, len(values), _row_chunk(len(values), values.shape[1], workers), workers)
+        return sums
+
     def predict(
         self, values: Singles, workers: int | None, voters: NDArray[np.uint8] | None = None
     ) -> Floats:
         """Average over all trees, or over those that ``voters[tree, row]`` marks (NaN if there is none)."""
-
-        def work(start: int, stop: int) -> Floats:
-            marks = None if voters is None else voters[:, start:stop]
-            return _core.forest_walk.sum_leaves(self.nodes, self.roots, values[start:stop], marks)
-
-        chunk = _row_chunk(len(values), values.shape[1], workers)
-        sums = np.concatenate(map_chunks(work, len(values), chunk, workers))
+        sums: Floats = self.sums(values, workers, voters)[0]
         if voters is None:
             return sums / len(self.roots)
         with np.errstate(invalid="ignore"):
@@ -98,8 +111,7 @@ class Trees(Versioned):
             )
         kernel, covers = _core.forest_shap, self.covers
         histories, depth, most_columns = kernel.trace_histories(self.nodes, covers)
-        points, weights = np.polynomial.legendre.leggauss(max(1, ceil(most_columns / 2)))
-        forest = self.nodes, self.roots, covers, histories, depth, (points + 1) / 2, weights / 2
+        forest = self.nodes, self.roots, covers, histories, depth, *_quadrature(most_columns)
         sums = np.empty(values.shape)
 
         def work(start: int, stop: int) -> None:
@@ -174,6 +186,11 @@ def grow_trees(
     )
     chunk = _chunk(settings.trees, 5e7 / steps, settings.workers)
     parts, covers = zip(*map_chunks(work, settings.trees, chunk, settings.workers), strict=True)
+    return Trees(_joined(parts), sizes.cumsum() - sizes, gains, _joined(covers)), out_of_bag
+
+
+def _joined(parts: tuple[NDArray[Any], ...]) -> NDArray[Any]:
+    if len(parts) == 1:
+        return parts[0]
     # NumPy joins bytes faster than records.
-    nodes = np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
-    return Trees(nodes, np.cumsum(sizes) - sizes, gains, np.concatenate(covers)), out_of_bag
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)

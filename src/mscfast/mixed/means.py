@@ -63,11 +63,9 @@ def _weights(fit: Fit, shown: list[str], at: Mapping[str, Any], slope: str | Non
             raise InputError(
                 f"These means span {size:,} combinations of levels, and must span 1 to {_MOST_CELLS:,}."
             )
-        grid = pd.MultiIndex.from_product([values[name] for name in varied], names=varied).to_frame(
-            index=False
-        )
-        for name in values.keys() - set(varied):
-            grid[name] = values[name][0]
+        crossed = pd.MultiIndex.from_product([values[name] for name in varied], names=varied)
+        held = {name: own[0] for name, own in values.items() if name not in varied}
+        grid = pd.DataFrame({name: crossed.get_level_values(name) for name in varied} | held)
         columns = _at_grid(design, grid, slope).reshape(len(cells), -1, len(terms)).mean(axis=1)
         matrix[:, np.isin(terms, own)] = columns[:, np.isin(terms, own)]
     weights = matrix @ fit.weights
@@ -82,12 +80,10 @@ def _at_grid(design: ModelData, grid: pd.DataFrame, slope: str | None) -> Floats
     """Return the model matrix at these rows, or its slope along one column."""
     if slope is None:
         return design.matrix(design.formula.fixed, grid).values
-    step, sides = 1e-5 * numbers(design.columns[slope]).std(), []
-    for sign in 1, -1:
-        moved = grid.copy()
-        moved[slope] = numbers(grid[slope]) + sign * step
-        sides.append(design.matrix(design.formula.fixed, moved).values)
-    return np.asarray((sides[0] - sides[1]) / (2 * step))
+    step, both = 1e-5 * numbers(design.columns[slope]).std(), pd.concat([grid, grid], ignore_index=True)
+    both[slope] = numbers(both[slope]) + np.repeat([step, -step], len(grid))
+    above, below = np.split(design.matrix(design.formula.fixed, both).values, 2)
+    return np.asarray((above - below) / (2 * step))
 
 
 def marginal_means(

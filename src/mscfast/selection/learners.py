@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from mscfast.selection.sample import Cases
 from mscfast.selection.search import Hyperparameters, SearchSpace
 
 MAX_TREES = 100_000
+_SIZES = itemgetter("max_features", "min_samples_leaf", "min_samples_split")
 _PENALTIES = np.logspace(-5, 3, 17)
 
 
@@ -105,17 +107,19 @@ class Forest(Learner):
 
     def canonical(self, settings: Hyperparameters) -> Hyperparameters:
         """Raise a split minimum to twice the leaf minimum, below which it has no effect."""
-        if self.ranges.keys() & {"min_samples_split", "min_samples_leaf"}:
+        if "min_samples_split" in self.ranges or "min_samples_leaf" in self.ranges:
             return settings  # the raised value might lie outside the user's range
-        least = max(settings["min_samples_split"], 2 * settings["min_samples_leaf"])
+        least = 2 * settings["min_samples_leaf"]
+        if least <= settings["min_samples_split"]:
+            return settings
         return settings | {"min_samples_split": min(least, 128)}
 
     def cost(self, settings: Hyperparameters) -> float:
         """Return a time that grows with the columns tried and the number of nodes."""
-        sizes = [settings[name] for name in ("max_features", "min_samples_leaf", "min_samples_split")]
-        if not all(isinstance(size, int) for size in sizes):
+        columns, leaf, split = _SIZES(settings)
+        if not type(columns) is type(leaf) is type(split) is int:
             return 1.0
-        return float((sizes[0] + 4) * (1 + 20 / max(sizes[1], sizes[2] / 3)))
+        return float((columns + 4) * (1 + 20 / max(leaf, split / 3)))
 
     def shared_among(self, settings: Hyperparameters, deals: int) -> Hyperparameters:
         """Give each of the forests its share of the trees: their average is one forest."""
@@ -133,10 +137,14 @@ class Forest(Learner):
         """Code the predictors."""
         return CodedTable(x)
 
+    def unfitted(self, settings: Hyperparameters, seed: int) -> RandomForestRegressor:
+        """Return a new forest with these settings."""
+        parameters: Hyperparameters = self._parameters | settings | {"random_state": seed}
+        return RandomForestRegressor(**parameters)
+
     def fit(self, table: Any, cases: Cases, settings: Hyperparameters, seed: int) -> Any:
         """Return a new forest, fitted to these cases alone."""
-        parameters: Hyperparameters = self._parameters | settings | {"random_state": seed}
-        return RandomForestRegressor(**parameters).fit_coded(table, cases.y, cases.chosen, cases.counts)
+        return self.unfitted(settings, seed).fit_coded(table, cases.y, cases.chosen, cases.counts)
 
     def predict(self, model: Any, table: Any, rows: Indices) -> Floats:
         """Return the forest's predictions for ``rows``."""

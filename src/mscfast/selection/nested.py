@@ -13,6 +13,7 @@ from mscfast.common.checks import Floats, Indices
 from mscfast.common.errors import InputError
 from mscfast.common.seeds import stream
 from mscfast.common.threads import check_stopped
+from mscfast.forest.training import Training, grow_forests
 from mscfast.selection.learners import Forest, Learner
 from mscfast.selection.levels import encode_levels
 from mscfast.selection.pilot import pilot_trees, projected_error
@@ -152,10 +153,10 @@ class Nested:
         levels = [encode_levels(codes, y, train) for codes in self.encoded]
         return np.column_stack([self.sample.x, *levels]) if levels else self.sample.x
 
-    def _fit(self, table: Any, cases: Cases, settings: Hyperparameters, seed: int, share: float = 1) -> Any:
+    def _fit(self, table: Any, cases: Cases, settings: Hyperparameters, seed: int) -> Any:
         check_stopped()
         model = self.learner.fit(table, cases, settings, seed)
-        self.tally.work += share * len(self.sample.x)
+        self.tally.work += len(self.sample.x)
         return model
 
     def _predict(self, model: Any, table: Any, rows: Indices) -> Floats:
@@ -179,17 +180,22 @@ class Nested:
                 errors.append(np.square(predicted - sample.y[split.test]).mean())
             return float(sum(errors) / len(errors))
 
-        tested = [sample.cases(split.test) for split in splits] if self.pilot_trees else []
-        tests = [
-            (table.values[cases.chosen], cases.y[cases.chosen])
-            for table, cases in zip(tables, tested, strict=False)
+        pilots = [
+            (Training.checked(table, cases.y, cases.chosen, cases.counts), sample.cases(split.test))
+            for table, cases, split in zip(tables, training, splits, strict=True)
+            if self.pilot_trees
         ]
+        tests = [(part.table.values[cases.chosen], cases.y[cases.chosen]) for part, cases in pilots]
 
         def pilot_error(settings: Hyperparameters) -> float:
-            small, share, errors = settings | {"n_estimators": self.pilot_trees}, self._pilot_share, []
-            for table, cases, test in zip(tables, training, tests, strict=True):
-                pilot = self._fit(table, cases, small, seed, share)
-                errors.append(projected_error(pilot, *test, learner.estimator.n_estimators))
+            assert isinstance(learner, Forest)
+            small = learner.unfitted(settings | {"n_estimators": self.pilot_trees}, seed)
+            grown = grow_forests(small, [part for part, _ in pilots])
+            self.tally.work += self._pilot_share * len(sample.x) * len(grown)
+            errors = [
+                projected_error(pilot, *test, learner.estimator.n_estimators)
+                for pilot, test in zip(grown, tests, strict=True)
+            ]
             return sum(errors) / len(errors)
 
         return bayesian_search(
@@ -222,7 +228,7 @@ class Nested:
         outcome = replace(
             outcome, n_tried=len(search.tried), n_random=search.n_random, n_scored=int(search.scored.sum())
         )
-        return self._with_fit_test(index, table, outcome) if self.tests_fit else outcome
+        return self._with_fit_test(index, split, table, outcome) if self.tests_fit else outcome
 
     def outcome(
         self, index: int, settings: Hyperparameters, predicted: Floats, model: Any, x: Floats, y: Floats
@@ -254,9 +260,9 @@ class Nested:
             shuffles_as_good=(drops <= _TIE).sum(axis=1).tolist(),
         )
 
-    def _with_fit_test(self, index: int, table: Any, real: SplitOutcome) -> SplitOutcome:
+    def _with_fit_test(self, index: int, split: Split, table: Any, real: SplitOutcome) -> SplitOutcome:
         """Refit on shuffled training responses, and count the fits that score as well as the real one."""
-        y, split, seed = self.sample.y, self.outer_split(index), self.seed(index)
+        y, seed = self.sample.y, self.seed(index)
         generator, cases, scores = stream(self.key, index, _FIT_TEST), self.sample.cases(split.train), []
         shuffled = cases.y.copy()
         for _ in range(self.effort.fit_shuffles):
@@ -289,7 +295,8 @@ class Nested:
 
 def _scores(predicted: Floats, y: Floats) -> tuple[float, float]:
     """Return the prediction R² and the mean absolute error."""
-    return float(1 - np.mean((predicted - y) ** 2) / y.var()), float(np.abs(predicted - y).mean())
+    errors = predicted - y
+    return float(1 - np.square(errors).mean() / y.var()), float(np.abs(errors).mean())
 
 
 def typical_settings(outcomes: Sequence[SplitOutcome]) -> Hyperparameters:

@@ -1,30 +1,29 @@
 """Bayesian search for an estimator's settings. This is the only module that imports scikit-optimize.
 
-The search space, the Gaussian process that fits the kernel, and the expected improvement are
-scikit-optimize's. Its ``Optimizer`` is not used: at every step that fits the kernel three times and runs
-fifteen gradient searches in Python, which takes longer than all the forests being tuned and holds the GIL.
+The search space and the expected improvement are scikit-optimize's. Its ``Optimizer`` is not used: at every
+step that fits the kernel three times and runs fifteen gradient searches in Python, which takes longer than
+all the forests being tuned and holds the GIL.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import repeat
 from math import ceil
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.linalg import solve_triangular
-from scipy.optimize import minimize
-from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 from skopt.acquisition import gaussian_ei
-from skopt.learning import GaussianProcessRegressor
 from skopt.space import Categorical, check_dimension
 
 from mscfast.common.checks import Floats, whole_number
 from mscfast.common.display import Plotted
 from mscfast.common.errors import InputError
 from mscfast.common.seeds import Seed, seed_key, stream
+from mscfast.selection.surrogate import Surrogate
 
 Hyperparameters: TypeAlias = dict[str, Any]
 SearchSpace: TypeAlias = Mapping[str, Any]
@@ -126,14 +125,13 @@ def bayesian_search(
     n_random = whole_number("n_random", n_random, high=n_settings)
     generator = stream(seed_key(rng))
     prior, cube = _Cube(space, canonical), _Cube(space, canonical, logarithmic=True)
-    surrogate = _Surrogate(len(space))
+    surrogate = Surrogate(len(space))
     tried: list[tuple[Any, ...]] = []
     losses: list[float] = []
 
-    def score(points: Iterable[tuple[Any, ...]]) -> None:
-        for point in points:
-            tried.append(point)
-            losses.append(_finite(estimate or loss, cube.settings(point)))
+    def score(points: list[tuple[Any, ...]]) -> None:
+        tried.extend(points)
+        losses.extend(_finite(estimate or loss, settings) for settings in cube.settings(points))
 
     score(prior.points(generator.random((2 * n_random, len(space))), without=tried)[:n_random])
     n_random = len(tried)
@@ -145,16 +143,16 @@ def bayesian_search(
         if not candidates:
             break
         surrogate.learn(known, np.array(losses), refit_kernel=step % _KERNEL_LASTS == 0)
-        costs = [cost(cube.settings(point)) for point in candidates]
-        score([candidates[np.argmax(surrogate.expected_gains(cube.positions(candidates)) / costs)]])
+        gains = gaussian_ei(cube.positions(candidates), surrogate, y_opt=surrogate.least, xi=0.0)
+        score([candidates[np.argmax(gains / list(map(cost, cube.settings(candidates))))]])
     scored = np.full(len(tried), estimate is None)
     if estimate is not None:
         known = cube.positions(tried)
         surrogate.learn(known, np.array(losses), refit_kernel=True)
         ranking = np.argsort(surrogate.predict(known)[0], kind="stable")
         for place in ranking[: max(_LEAST_FINALISTS, ceil(len(tried) / 10))]:
-            losses[place], scored[place] = _finite(loss, cube.settings(tried[place])), True
-    return Search(tuple(map(cube.settings, tried)), np.array(losses), n_random, scored)
+            losses[place], scored[place] = _finite(loss, *cube.settings([tried[place]])), True
+    return Search(tuple(cube.settings(tried)), np.array(losses), n_random, scored)
 
 
 def _finite(loss: Callable[[Hyperparameters], float], settings: Hyperparameters) -> float:
@@ -219,64 +217,18 @@ class _Cube:
         self._names = tuple(space)
         self._canonical = canonical
 
-    def settings(self, point: Iterable[Any]) -> Hyperparameters:
-        return dict(zip(self._names, point, strict=True))
+    def settings(self, points: Iterable[tuple[Any, ...]]) -> Iterator[Hyperparameters]:
+        return map(dict, map(zip, repeat(self._names), points))
 
     def points(self, positions: Floats, without: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
         """Return the distinct canonical points at these positions, in order."""
         columns = [axis.inverse_transform(at) for axis, at in zip(self._axes, positions.T, strict=True)]
         plain = [column.tolist() if isinstance(column, np.ndarray) else column for column in columns]
-        found = (self._canonical(self.settings(point)) for point in dict.fromkeys(zip(*plain, strict=True)))
-        distinct = dict.fromkeys(tuple(map(settings.__getitem__, self._names)) for settings in found)
+        found = list(map(self._canonical, self.settings(dict.fromkeys(zip(*plain, strict=True)))))
+        distinct = dict.fromkeys(zip(*(map(itemgetter(name), found) for name in self._names), strict=True))
         known = set(without)
         return [point for point in distinct if point not in known]
 
     def positions(self, points: list[tuple[Any, ...]]) -> Floats:
         columns = zip(self._axes, zip(*points, strict=True), strict=True)
         return np.column_stack([axis.transform(list(values)) for axis, values in columns])
-
-
-class _Surrogate:
-    """A Gaussian process over the losses, whose kernel carries over from step to step."""
-
-    def __init__(self, dimensions: int) -> None:
-        shape = Matern(np.full(dimensions, 0.5), (0.1, 2.0), nu=2.5)  # longer scales leave an axis unexplored
-        self._kernel = ConstantKernel(1.0, (0.05, 100.0)) * shape + WhiteKernel(0.02, (1e-5, 1.0))
-        self._known = self._factor = self._innovations = np.empty(0)
-        self._least = 0.0
-
-    def learn(self, positions: Floats, losses: Floats, *, refit_kernel: bool) -> None:
-        # On a log scale, a few dreadful settings do not flatten the differences among the good ones.
-        excess = losses - losses.min()
-        values = np.log1p(excess / (np.median(excess) or excess.max() or 1.0))
-        values = (values - values.mean()) / (values.std() or 1.0)
-        self._least = values.min()
-        if refit_kernel:
-            self._fit_kernel(positions, values)
-        # A regressor's `fit` would spend several times as long on its checks, and hold the GIL meanwhile.
-        self._known, self._factor = positions, np.linalg.cholesky(self._kernel(positions))
-        self._innovations = solve_triangular(self._factor, values, lower=True, check_finite=False)
-
-    def _fit_kernel(self, positions: Floats, values: Floats) -> None:
-        kernel = self._kernel
-        trial = GaussianProcessRegressor(kernel, optimizer=None).fit(positions, values)
-
-        def objective(theta: Floats) -> tuple[float, Floats]:
-            value, gradient = trial.log_marginal_likelihood(theta, eval_gradient=True, clone_kernel=False)
-            return -value, -gradient
-
-        kernel.theta = minimize(
-            objective, kernel.theta, jac=True, bounds=kernel.bounds, options={"maxfun": 12, "ftol": 1e-3}
-        ).x
-
-    def predict(self, positions: Floats, return_std: bool = True) -> tuple[Floats, Floats]:
-        """Return the process's mean and SD, as `gaussian_ei` asks for them."""
-        shape = self._kernel.k1
-        loadings = solve_triangular(
-            self._factor, shape(self._known, positions), lower=True, check_finite=False
-        )
-        variances = shape.diag(positions) - np.einsum("ij,ij->j", loadings, loadings)
-        return self._innovations @ loadings, np.sqrt(np.maximum(variances, 0))
-
-    def expected_gains(self, positions: Floats) -> Floats:
-        return np.asarray(gaussian_ei(positions, self, y_opt=self._least, xi=0.0))

@@ -1,0 +1,87 @@
+"""The Gaussian process that guides a search.
+
+scikit-learn's gives the same numbers, but holds the GIL for its checks and its kernels' bookkeeping, which
+take several times as long as the arithmetic.
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
+
+from mscfast.common.checks import Floats
+
+# Each parameter's start and bounds.
+_VARIANCE = 1.0, 0.05, 100.0
+_LENGTH = 0.5, 0.1, 2.0  # longer scales leave an axis unexplored
+_NOISE = 0.02, 1e-5, 1.0
+
+
+class Surrogate:
+    """A Gaussian process over the losses, with a Matérn 5/2 kernel that carries over from step to step.
+
+    Attributes
+    ----------
+    theta : array
+        The logarithms of the kernel's variance, of each axis's length scale, and of the noise's variance.
+    least : float
+        The least loss, on the scale of `predict`.
+    """
+
+    def __init__(self, dimensions: int) -> None:
+        table = np.log([_VARIANCE, *[_LENGTH] * dimensions, _NOISE])
+        self.theta, self._bounds = table[:, 0], table[:, 1:]
+        self._known = self._whitening = self._innovations = np.empty(0)
+        self.least = 0.0
+
+    def learn(self, positions: Floats, losses: Floats, *, refit_kernel: bool) -> None:
+        """Condition the process on all losses so far."""
+        # On a log scale, a few dreadful settings do not flatten the differences among the good ones.
+        excess = losses - losses.min()
+        values = np.log1p(excess / (np.median(excess) or excess.max() or 1.0))
+        values = (values - values.mean()) / (values.std() or 1.0)
+        if refit_kernel:
+            limits = {"maxfun": 12, "ftol": 1e-3}
+            self.theta = minimize(
+                misfit, self.theta, (positions, values), jac=True, bounds=self._bounds, options=limits
+            ).x
+        self._known, self.least = positions, values.min()
+        self._whitening = _whitening(self.theta, _kernel(self.theta, positions, positions)[0])
+        self._innovations = self._whitening @ values
+
+    def predict(self, positions: Floats, return_std: bool = True) -> tuple[Floats, Floats]:
+        """Return the process's mean and SD, as scikit-optimize's `gaussian_ei` asks for them."""
+        loadings = self._whitening @ _kernel(self.theta, self._known, positions)[0]
+        variances = np.exp(self.theta[0]) - np.square(loadings).sum(axis=0)
+        return self._innovations @ loadings, np.sqrt(np.maximum(variances, 0))
+
+
+def misfit(theta: Floats, positions: Floats, values: Floats) -> tuple[float, Floats]:
+    """Return the negative log marginal likelihood, and its slope along ``theta``."""
+    covariance, distances = _kernel(theta, positions, positions)
+    whitening = _whitening(theta, covariance)
+    precision = whitening.T @ whitening
+    solved = precision @ values
+    weights = precision - np.outer(solved, solved)
+    along_lengths = weights * (5 / 3 * (1 + distances) * np.exp(theta[0] - distances))
+    axes = (positions / np.exp(theta[1:-1])).T
+    slopes = [
+        np.vdot(weights, covariance),
+        *(np.vdot(along_lengths, np.square(axis[:, np.newaxis] - axis)) for axis in axes),
+        np.exp(theta[-1]) * weights.trace(),
+    ]
+    value = (values @ solved + len(values) * np.log(2 * np.pi)) / 2 - np.log(whitening.diagonal()).sum()
+    return float(value), np.array(slopes) / 2
+
+
+def _kernel(theta: Floats, first: Floats, second: Floats) -> tuple[Floats, Floats]:
+    """Return the covariances without noise, and the distances in length scales times √5."""
+    stretch = np.sqrt(5) / np.exp(theta[1:-1])
+    distances = cdist(first * stretch, second * stretch)
+    return (1 + distances + distances**2 / 3) * np.exp(theta[0] - distances), distances
+
+
+def _whitening(theta: Floats, covariance: Floats) -> Floats:
+    """Return the inverse of the Cholesky factor of the covariance with its noise."""
+    factor = np.linalg.cholesky(covariance + np.exp(theta[-1]) * np.eye(len(covariance)))
+    return np.asarray(lapack.dtrtri(factor.T, overwrite_c=1)[0].T)
