@@ -58,11 +58,12 @@ def select_kept(sources: Sequence[Source], decisions: TableLike) -> Selection:
     """
     flagged: list[str] = []
     if not isinstance(decisions, pd.DataFrame | Table) and (folder := Path(decisions)).is_dir():
-        decisions = folder / DECISIONS_FILE
+        decisions, screened = folder / DECISIONS_FILE, (folder / PICTURES_FILE).exists()
+        flagged = flagged_names(read_table(folder / PICTURES_FILE)) if screened else []
         if not decisions.exists():
+            if screened and not flagged:  # there was nothing to decide
+                return Selection(list(sources), [], [])
             raise InputError(f"{folder} has no {DECISIONS_FILE}. Keep or drop pictures with mscfast review.")
-        if (folder / PICTURES_FILE).exists():
-            flagged = flagged_names(read_table(folder / PICTURES_FILE))
     decided = read_decisions(decisions)
     names = list(decided)
     join = join_names(names, [source.name for source in sources], ("the decisions", "the pictures"))
