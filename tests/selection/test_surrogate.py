@@ -13,7 +13,8 @@ def test_the_process_is_scikit_learns(dimensions):
     losses = np.sin(5 * known).sum(axis=1) + generator.normal(0, 0.1, 30)
     surrogate = Surrogate(dimensions)
     start = surrogate.theta.copy()
-    surrogate.learn(known, losses, refit_kernel=True)
+    surrogate.learn(known[:27], losses[:27], refit_kernel=True)
+    surrogate.learn(known, losses, refit_kernel=False)
 
     values = np.log1p((losses - losses.min()) / np.median(losses - losses.min()))
     values = (values - values.mean()) / values.std()

@@ -48,7 +48,7 @@ def _images(equations: Equations, position: Position, fixed: Floats, part: int, 
     sides = np.zeros((z.size, width * probes.shape[1]))
     own = z.by_level(part, sides)
     own[:] = (unscale[span, span].T[:, :, np.newaxis] * probes[:, np.newaxis, np.newaxis]).reshape(own.shape)
-    taken = fixed @ (fixed[z.slices[part]].T @ sides[z.slices[part]])
+    taken = np.dot(fixed, fixed[z.slices[part]].T @ sides[z.slices[part]])  # `@` is slow for one column
     sides -= equations.solve(sides)
     sides -= taken
     images = z.transformed(unscale, sides).reshape(z.size, width, -1)

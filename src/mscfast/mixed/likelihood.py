@@ -14,7 +14,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from mscfast.common.checks import Floats
-from mscfast.mixed.descent import Position, Slopes, descend, parameter_covariance, position_of
+from mscfast.mixed.descent import Position, Slopes, descend, parameter_covariance
 from mscfast.mixed.equations import Equations
 from mscfast.mixed.information import expected_information
 from mscfast.mixed.solution import (
@@ -25,7 +25,7 @@ from mscfast.mixed.solution import (
     noise_of,
     predicted_effects,
 )
-from mscfast.mixed.starts import search
+from mscfast.mixed.starts import by_moments, search
 
 
 class _Point(NamedTuple):
@@ -45,15 +45,6 @@ class _Profile:
         self.equations, self.basis, self.y, self.reml = equations, basis, y, reml
         self.df = len(y) - reml * basis.shape[1]
         self.sums = np.column_stack([equations.z.sums(basis), equations.z.sums(y)])
-
-    def guess(self) -> Position:
-        """Estimate each variance roughly, from how alike the rows of a level are."""
-        z, total = self.equations.z, float(self.y @ self.y)
-        alike = z.outer_sums(self.sums[:, -1], self.sums[:, -1]).diagonal() - total
-        shares = np.clip(alike / np.maximum(z.mates, 1) * len(self.y) / total, z.rarity / 10, 1)
-        return position_of(
-            z, np.diag(shares / (1 - shares.sum() if shares.sum() < 0.9 else shares.sum() / 4)), np.empty(0)
-        )
 
     def at(self, position: Position, near: _Point | None = None) -> _Point:
         z, scale = self.equations.z, position.scale
@@ -132,7 +123,10 @@ def maximise(
     """
     ordinary = basis.T @ y
     profile = _Profile(equations, basis, y - basis @ ordinary, reml)
-    minimum = descend(profile, start, tolerance) if start else search(profile, profile.guess(), tolerance)
+    if start:
+        minimum = descend(profile, start, tolerance)
+    else:
+        minimum = search(profile, by_moments(equations.z, profile.y, profile.sums[:, -1]), tolerance)
     point, variance = minimum.point, minimum.point.squares / profile.df
     effects = predicted_effects(equations, point.position, point.spherical)
     solution = Solution(

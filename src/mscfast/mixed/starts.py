@@ -1,4 +1,6 @@
-"""Descending from several starts, in the designs whose likelihood can have more than one maximum."""
+"""Where to descend from: a guess, and more starts in designs whose likelihood can have several maxima."""
+
+from itertools import combinations
 
 import numpy as np
 
@@ -8,6 +10,36 @@ from mscfast.mixed.random_matrix import RandomMatrix
 
 _FEW_FOR_SLOPES, _FEW_FOR_INTERCEPTS = 15, 8  # levels
 _FEW_ROWS = 1_000
+
+
+def by_moments(z: RandomMatrix, y: Floats, sums: Floats) -> Position:
+    """Estimate each variance from how alike the rows of a level are. ``sums`` is Zᵀ times the residuals y."""
+    total = float(y @ y)
+    if (z.values == 1).all():
+        shares, rest = np.split(_by_anova(z, y, sums) * len(y) / total, [-1])
+    else:  # roughly, as if each effect were alone
+        alike = z.outer_sums(sums, sums).diagonal() - total
+        shares, rest = alike / np.maximum(z.mates, 1) * len(y) / total, np.zeros(1)
+    shares = np.clip(shares, z.rarity / 10, 1)
+    if rest[0] < 0.01:
+        rest[0] = 1 - shares.sum() if shares.sum() < 0.9 else shares.sum() / 4
+    return position_of(z, np.diag(shares / rest), np.empty(0))
+
+
+def _by_anova(z: RandomMatrix, y: Floats, sums: Floats) -> Floats:
+    """Return the variances of intercepts, and last the residual's, by Henderson's (1953) first method.
+
+    It equates each grouping's sum of squares to its expectation. In a balanced design that gives REML.
+    """
+    n, sizes = z.n_rows, np.bincount(z.columns.ravel())
+    expected = np.full((z.width + 1, z.width + 1), float(n))
+    expected[:-1, -1] = z.n_levels
+    for i, j in combinations(range(z.width), 2):
+        cells, counts = np.unique(z.columns[:, i] * z.size + z.columns[:, j], return_counts=True)
+        expected[i, j], expected[j, i] = (counts @ (counts / sizes[of]) for of in np.divmod(cells, z.size))
+    expected -= np.append(z.mates / n + 1, 1)
+    squares = np.append(z.outer_sums(sums, sums / sizes).diagonal(), y @ y) - y.sum() ** 2 / n
+    return np.asarray(np.linalg.lstsq(expected, squares)[0], np.float64)
 
 
 def search(objective: Objective[Point], guess: Position, tolerance: float) -> Minimum[Point]:

@@ -6,7 +6,7 @@ take several times as long as the arithmetic.
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.spatial.distance import cdist
 
 from mscfast.common.checks import Floats
@@ -30,24 +30,37 @@ class Surrogate:
 
     def __init__(self, dimensions: int) -> None:
         table = np.log([_VARIANCE, *[_LENGTH] * dimensions, _NOISE])
-        self.theta, self._bounds = table[:, 0], table[:, 1:]
-        self._known = self._whitening = self._innovations = np.empty(0)
+        self.theta, self._bounds = table[:, 0], Bounds(table[:, 1], table[:, 2])
+        nothing: Floats = np.empty(0)
+        self._known = self._whitening = self._innovations = nothing
         self.least = 0.0
 
     def learn(self, positions: Floats, losses: Floats, *, refit_kernel: bool) -> None:
-        """Condition the process on all losses so far."""
+        """Condition the process on all losses so far, earlier ones first. The first call must refit."""
         # On a log scale, a few dreadful settings do not flatten the differences among the good ones.
         excess = losses - losses.min()
         values = np.log1p(excess / (np.median(excess) or excess.max() or 1.0))
         values = (values - values.mean()) / (values.std() or 1.0)
         if refit_kernel:
-            limits = {"maxfun": 12, "ftol": 1e-3}
             self.theta = minimize(
-                misfit, self.theta, (positions, values), jac=True, bounds=self._bounds, options=limits
+                lambda theta: misfit(theta, positions, values),
+                self.theta,
+                jac=True,
+                bounds=self._bounds,
+                options={"maxfun": 12, "ftol": 1e-3},
             ).x
+            self._whitening = _whitening(self.theta, _kernel(self.theta, positions, positions)[0])
+        for size in range(len(self._whitening), len(positions)):
+            self._extend(_kernel(self.theta, positions[: size + 1], positions[size : size + 1])[0][:, 0])
         self._known, self.least = positions, values.min()
-        self._whitening = _whitening(self.theta, _kernel(self.theta, positions, positions)[0])
         self._innovations = self._whitening @ values
+
+    def _extend(self, covariances: Floats) -> None:
+        """Add a row for one more position, from its covariances with the earlier ones and itself."""
+        loadings, whitening = self._whitening @ covariances[:-1], np.eye(len(covariances))
+        whitening[:-1, :-1], whitening[-1, :-1] = self._whitening, -loadings @ self._whitening
+        whitening[-1] /= np.sqrt(covariances[-1] + np.exp(self.theta[-1]) - loadings @ loadings)
+        self._whitening = whitening
 
     def predict(self, positions: Floats, return_std: bool = True) -> tuple[Floats, Floats]:
         """Return the process's mean and SD, as scikit-optimize's `gaussian_ei` asks for them."""
