@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+from skopt.acquisition import gaussian_ei
 
 from mscfast.selection.surrogate import Surrogate, misfit
 
@@ -23,6 +26,8 @@ def test_the_process_is_scikit_learns(dimensions):
     mean, sd = peer.fit(known, values).predict(new, return_std=True)
     assert surrogate.predict(new)[0] == pytest.approx(mean)
     assert surrogate.predict(new)[1] ** 2 + np.exp(surrogate.theta[-1]) == pytest.approx(sd**2)
+    asked = SimpleNamespace(predict=lambda positions, return_std: surrogate.predict(positions))
+    assert surrogate.expected_gains(new) == pytest.approx(gaussian_ei(new, asked, values.min(), xi=0))
 
     likelihood, slopes = peer.log_marginal_likelihood(start, eval_gradient=True)
     assert misfit(start, known, values)[0] == pytest.approx(-likelihood)

@@ -35,7 +35,7 @@ class Growth:
 
 def _is_share(name: str, value: object, most: float = 1) -> bool:
     """Tell a share, which is a float, from a count."""
-    if isinstance(value, Integral) or not isinstance(value, Real):
+    if type(value) is int or isinstance(value, Integral) or not isinstance(value, Real):
         return False
     if not 0 < float(value) <= most:
         raise InputError(

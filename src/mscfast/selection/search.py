@@ -1,8 +1,8 @@
 """Bayesian search for an estimator's settings. This is the only module that imports scikit-optimize.
 
-The search space and the expected improvement are scikit-optimize's. Its ``Optimizer`` is not used: at every
-step that fits the kernel three times and runs fifteen gradient searches in Python, which takes longer than
-all the forests being tuned and holds the GIL.
+The search space is scikit-optimize's. Its ``Optimizer`` is not used: at every step that fits the kernel three
+times and runs fifteen gradient searches in Python, which takes longer than all the forests being tuned and
+holds the GIL.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -16,7 +16,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from skopt.acquisition import gaussian_ei
 from skopt.space import Categorical, check_dimension
 
 from mscfast.common.checks import Floats, whole_number
@@ -134,20 +133,20 @@ def bayesian_search(
         losses.extend(_finite(estimate or loss, settings) for settings in cube.settings(points))
 
     score(prior.points(generator.random((2 * n_random, len(space))), without=tried)[:n_random])
-    n_random = len(tried)
+    n_random, known = len(tried), cube.positions(tried)
     for step in range(n_settings - n_random):
-        known = cube.positions(tried)
         near = known[generator.choice(np.argsort(losses)[:4], _CANDIDATES)]
         near += generator.normal(size=near.shape) * generator.choice([0.02, 0.1, 0.3], near.shape)
         candidates = cube.points(np.vstack([near.clip(0, 1), generator.random(near.shape)]), without=tried)
         if not candidates:
             break
         surrogate.learn(known, np.array(losses), refit_kernel=step % _KERNEL_LASTS == 0)
-        gains = gaussian_ei(cube.positions(candidates), surrogate, y_opt=surrogate.least, xi=0.0)
-        score([candidates[np.argmax(gains / list(map(cost, cube.settings(candidates))))]])
+        positions = cube.positions(candidates)
+        best = np.argmax(surrogate.expected_gains(positions) / list(map(cost, cube.settings(candidates))))
+        score([candidates[best]])
+        known = np.vstack([known, positions[best]])
     scored = np.full(len(tried), estimate is None)
     if estimate is not None:
-        known = cube.positions(tried)
         surrogate.learn(known, np.array(losses), refit_kernel=True)
         ranking = np.argsort(surrogate.predict(known)[0], kind="stable")
         for place in ranking[: max(_LEAST_FINALISTS, ceil(len(tried) / 10))]:

@@ -1,13 +1,16 @@
 """The Gaussian process that guides a search.
 
-scikit-learn's gives the same numbers, but holds the GIL for its checks and its kernels' bookkeeping, which
-take several times as long as the arithmetic.
+scikit-learn and scikit-optimize give the same numbers, but hold the GIL for checks and bookkeeping that take
+several times as long as the arithmetic.
 """
+
+from functools import partial
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.optimize import Bounds, minimize
+from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
+from scipy.special import ndtr
 
 from mscfast.common.checks import Floats
 
@@ -24,16 +27,14 @@ class Surrogate:
     ----------
     theta : array
         The logarithms of the kernel's variance, of each axis's length scale, and of the noise's variance.
-    least : float
-        The least loss, on the scale of `predict`.
     """
 
     def __init__(self, dimensions: int) -> None:
         table = np.log([_VARIANCE, *[_LENGTH] * dimensions, _NOISE])
-        self.theta, self._bounds = table[:, 0], Bounds(table[:, 1], table[:, 2])
+        self.theta, self._bounds = table[:, 0], table[:, 1:].tolist()
         nothing: Floats = np.empty(0)
         self._known = self._whitening = self._innovations = nothing
-        self.least = 0.0
+        self._least = 0.0
 
     def learn(self, positions: Floats, losses: Floats, *, refit_kernel: bool) -> None:
         """Condition the process on all losses so far, earlier ones first. The first call must refit."""
@@ -42,17 +43,14 @@ class Surrogate:
         values = np.log1p(excess / (np.median(excess) or excess.max() or 1.0))
         values = (values - values.mean()) / (values.std() or 1.0)
         if refit_kernel:
+            objective = partial(misfit, positions=positions, values=values)
             self.theta = minimize(
-                lambda theta: misfit(theta, positions, values),
-                self.theta,
-                jac=True,
-                bounds=self._bounds,
-                options={"maxfun": 12, "ftol": 1e-3},
+                objective, self.theta, jac=True, bounds=self._bounds, options={"maxfun": 12, "ftol": 1e-3}
             ).x
             self._whitening = _whitening(self.theta, _kernel(self.theta, positions, positions)[0])
         for size in range(len(self._whitening), len(positions)):
             self._extend(_kernel(self.theta, positions[: size + 1], positions[size : size + 1])[0][:, 0])
-        self._known, self.least = positions, values.min()
+        self._known, self._least = positions, values.min()
         self._innovations = self._whitening @ values
 
     def _extend(self, covariances: Floats) -> None:
@@ -62,11 +60,17 @@ class Surrogate:
         whitening[-1] /= np.sqrt(covariances[-1] + np.exp(self.theta[-1]) - loadings @ loadings)
         self._whitening = whitening
 
-    def predict(self, positions: Floats, return_std: bool = True) -> tuple[Floats, Floats]:
-        """Return the process's mean and SD, as scikit-optimize's `gaussian_ei` asks for them."""
+    def predict(self, positions: Floats) -> tuple[Floats, Floats]:
+        """Return the process's mean and SD, on the scale on which it models the losses."""
         loadings = self._whitening @ _kernel(self.theta, self._known, positions)[0]
         variances = np.exp(self.theta[0]) - np.square(loadings).sum(axis=0)
-        return self._innovations @ loadings, np.sqrt(np.maximum(variances, 0))
+        return self._innovations @ loadings, np.sqrt(np.maximum(variances, 1e-30))
+
+    def expected_gains(self, positions: Floats) -> Floats:
+        """Return the expected improvement on the least loss."""
+        mean, sd = self.predict(positions)
+        z = (self._least - mean) / sd
+        return np.asarray(sd * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)))
 
 
 def misfit(theta: Floats, positions: Floats, values: Floats) -> tuple[float, Floats]:
