@@ -41,3 +41,11 @@ def test_decisions_that_cannot_be_followed_are_refused(rows, message):
 def test_a_folder_that_was_never_reviewed_is_refused(tmp_path):
     with pytest.raises(InputError, match="mscfast review"):
         select_kept(SOURCES, tmp_path)
+
+
+def test_decisions_are_needed_only_if_something_was_flagged(tmp_path):
+    (tmp_path / "pictures.csv").write_text("image,flagged\na/1.jpg,False\n")
+    assert select_kept(SOURCES, tmp_path) == (SOURCES, [], [])
+    (tmp_path / "pictures.csv").write_text("image,flagged\na/1.jpg,True\n")
+    with pytest.raises(InputError, match="mscfast review"):
+        select_kept(SOURCES, tmp_path)
