@@ -52,7 +52,7 @@ def _decimals(size: float) -> int:
 
 def _shown(frame: pd.DataFrame, decimals: int) -> pd.DataFrame:
     """Round every column alike, so that the points line up. Join intervals, and leave out empty columns."""
-    shown = frame.dropna(axis=1, how="all")
+    shown = frame.dropna(axis=1, how="all").copy()
     for low in [column for column in ("low", "alone_low") if column in shown]:
         shown[low] = [
             unbroken(interval(*ends, decimals))
