@@ -60,7 +60,7 @@ class _Tested:
 class CrossFit:
     """A learner with fixed settings, to be fitted to every fold of several deals.
 
-    Each held-out grouping is dealt into ``folds`` folds, so two groupings give the square of that in models a deal.
+    Each held-out grouping is dealt into ``folds`` folds, so two groupings give folds² models a deal.
     """
 
     sample: Sample
