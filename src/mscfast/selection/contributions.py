@@ -15,6 +15,7 @@ from mscfast.forest.redraws import Redraws
 from mscfast.selection.clustered import Accuracy, Estimate, accuracy, clustered_mean
 from mscfast.selection.conditional import Conditionals, rank_shares
 from mscfast.selection.crossfit import CrossFit, HeldOut
+from mscfast.selection.intercepts import RowScores
 from mscfast.selection.learners import Forest, Learner
 from mscfast.selection.sample import Sample
 from mscfast.stats import holm
@@ -93,13 +94,15 @@ def contributions(
     With f a row's held-out prediction and m the mean of its predictions when the predictor is redrawn given
     the others, the row's score is (response − m) × (f − m). Its expectation is half the rise in squared error
     on redrawing (Chamma, Engemann and Thirion 2023), and zero for a mere correlate of a cause. Unlike the
-    rise itself it is linear in what the models return, so the deals can be averaged first.
+    rise itself it is linear in what the models return, so the deals can be averaged first. `RowScores` takes
+    some of the raters' and items' noise out of it.
 
     If a verdict is a close call after the models' own deals, more are dealt, up to ``most_deals``.
     """
     sample, width = models.sample, models.sample.x.shape[1]
     conditionals = Conditionals(sample)
-    layers = [conditionals.redraws(layer) for layer in _layers([*np.arange(width)[:, None], *groups])]
+    redrawn, scores = [*np.arange(width)[:, None], *groups], RowScores(sample, conditionals.scores)
+    layers = [conditionals.redraws(layer) for layer in _layers(redrawn)]
 
     def in_kernel(model: Any, table: Any, cases: Indices) -> Singles:
         return np.hstack([layer.mean_changes(model.trees_, table.values, cases) for layer in layers])
@@ -113,21 +116,23 @@ def contributions(
         models = replace(models, sample=replace(sample, x=conditionals.scores))
     inspect = in_kernel if is_forest else by_predicting
     held = models.run(inspect, workers=workers, on_fitted=on_fitted)
-    found = _tested(sample, held, models.deals, workers)
+    found = _tested(sample, held, redrawn, scores, models.deals, workers)
     if most_deals > models.deals and found.is_close_call:
         more = replace(models, deals=most_deals - models.deals, key=models.key ^ 1)
         held = held.mixed_with(more.run(inspect, workers=workers), more.deals / most_deals)
-        found = _tested(sample, held, most_deals, workers)
+        found = _tested(sample, held, redrawn, scores, most_deals, workers)
     return found
 
 
-def _tested(sample: Sample, held: HeldOut, deals: int, workers: int | None) -> Contributions:
+def _tested(
+    sample: Sample, held: HeldOut, redrawn: list[Indices], scores: RowScores, deals: int, workers: int | None
+) -> Contributions:
     errors, variance, width = sample.y - held.predicted, sample.y.var(), sample.x.shape[1]
 
     def added(column: int, _stop: int) -> Estimate:
         change = held.inspected[:, column].astype(np.float64)
         change[np.abs(change) < 1e-6 * np.sqrt(variance)] = 0  # rounding, which is no evidence
-        return clustered_mean(sample, (change - errors) * change / variance)
+        return clustered_mean(sample, scores.of(redrawn[column], errors - change, -change) / variance)
 
     found = map_chunks(added, held.inspected.shape[1], 1, workers)
     fit = accuracy(sample, held.predicted, held.baseline).agreement

@@ -7,6 +7,7 @@ from mscfast.report.cleaning import cleaning_methods
 from mscfast.report.wording import counted, in_words, label
 from mscfast.selection import CrossFit, Forest
 from mscfast.selection.collinear import LEAST_CORRELATION
+from mscfast.selection.intercepts import TAKEN
 from mscfast.studies.attributes.linear import LinearResult
 from mscfast.studies.attributes.result import AttributeStudy
 
@@ -120,7 +121,13 @@ def _predictions(study: AttributeStudy) -> str:
 def _tests(study: AttributeStudy, models: CrossFit) -> Iterator[str]:
     procedure, clusters = study.procedure, _held_out(study)
     kind = "untuned forests" if procedure.plan.untuned else "models with the tuned settings"
-    groups = ""
+    groups = damped = ""
+    if len(clusters) > 1 and models.sample.case_of is None:
+        damped = (
+            f" For any attribute that varies within both {in_words(clusters)}, {TAKEN:.0%} of each level's "
+            "mean was taken from both factors, the first also lost its regression on the other attributes, "
+            "and the product was scaled back."
+        )
     if study.design.groups:
         found = (
             f", found by average linkage at a Spearman |ρ| of {LEAST_CORRELATION},"
@@ -132,8 +139,8 @@ def _tests(study: AttributeStudy, models: CrossFit) -> Iterator[str]:
         f"({_settings(models)}). The attribute was then redrawn given the others, as its regression on them "
         "in normal scores plus other rows' residuals (Chamma et al., 2023). With m the mean prediction "
         "after redrawing, its importance is the mean of (response − m) × (prediction − m), as a share of "
-        f"the response's variance: in expectation, half the rise in squared error.{groups} What it tells "
-        "alone is the R² of a cubic in its rank, fitted for each row without the rows that share a "
+        f"the response's variance: in expectation, half the rise in squared error.{damped}{groups} What "
+        "it tells alone is the R² of a cubic in its rank, fitted for each row without the rows that share a "
         "held-out grouping with it."
     )
     if study.models["plain"].inference.given:
