@@ -36,10 +36,10 @@ class RowScores:
 
     def _damped(self, values: Floats) -> Floats:
         """Centre the values, and take a part of each level's mean from them."""
-        values = values - values.mean()
+        damped: Floats = values - values.mean()
         for codes in self._held_out:
-            values -= TAKEN * _level_means(values, codes)
-        return values
+            damped -= TAKEN * _level_means(damped, codes)
+        return damped
 
     def of(self, columns: Indices, unexplained: Floats, added: Floats) -> Floats:
         """Return the rows' products of what the other predictors leave unexplained and what these add.
