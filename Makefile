@@ -27,7 +27,7 @@ models: $(VENV)/extras
 test-checked:
 	$(MAKE) test VENV=$(VENV)-checked MESON_OPTIONS='-Dboundscheck=true -Db_sanitize=address -Db_lundef=false' \
 	  TEST_ENV='ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc LD_PRELOAD=$(SANITIZER)' \
-	  ARGS='--ignore=tests/app/test_browser.py --ignore=tests/collect/test_browser.py $(ARGS)'
+	  ARGS='--ignore=tests/app/test_browser.py --ignore=tests/collect/test_browser.py --ignore=tests/curation/test_review.py $(ARGS)'
 
 # These two need the cross compilers, qemu and micromamba: see docs/install.md.
 test-arm: $(VENV)/group-build
