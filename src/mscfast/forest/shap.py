@@ -17,7 +17,7 @@ from mscfast.forest.inputs import Singles, column_labels, column_names
 class ShapValues(Plotted):
     """Each prediction, taken apart into a share for each column.
 
-    ``plot()`` draws each column's mean |SHAP|, and ``plot(feature=name)`` one column's dependence plot.
+    ``plot()`` draws each column's mean absolute SHAP, and ``plot(feature=name)`` one column's dependence plot.
 
     Attributes
     ----------
@@ -38,7 +38,7 @@ class ShapValues(Plotted):
 
     @property
     def mean_absolute(self) -> Floats:
-        """Each column's mean |SHAP|, the usual measure of its importance."""
+        """Each column's mean absolute SHAP, the usual measure of its importance."""
         return np.asarray(np.abs(self.values).mean(axis=0))
 
     def to_frame(self) -> pd.DataFrame:
