@@ -17,7 +17,7 @@ from mscfast.forest.inputs import Singles, column_labels, column_names
 class ShapValues(Plotted):
     """Each prediction, taken apart into a share for each column.
 
-    ``plot()`` draws each column's mean absolute SHAP, and ``plot(feature=name)`` one column's dependence plot.
+    ``plot()`` draws the columns' mean absolute SHAP, and ``plot(feature=name)`` a dependence plot.
 
     Attributes
     ----------
