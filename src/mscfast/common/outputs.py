@@ -71,9 +71,3 @@ def _plain(value: object) -> object:
 def json_text(value: object) -> str:
     """Return strict JSON: arrays become lists, a DataFrame a list of rows, and NaN null."""
     return json.dumps(_plain(value), indent=1, allow_nan=False) + "\n"
-
-
-def write_json(value: object, path: StrPath, *, inputs: Iterable[StrPath] = ()) -> None:
-    """Write ``value`` as `json_text` gives it."""
-    with whole_file(path, inputs=inputs) as draft:
-        draft.write_text(json_text(value), encoding="utf-8")

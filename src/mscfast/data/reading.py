@@ -73,7 +73,9 @@ def _unfit_files(gathered: Gathered, needed: Sequence[str], used: set[str], layo
         for header in {tuple(gathered.files.get(name, ())) for name in used}
         for column in header
     }
-    for name, columns in unfit.items() if not layout.where and layout.kind == "long" else ():
+    # Under a condition, or in a matrix, a file may fit and still give no rating.
+    suspects = unfit if not layout.where and layout.kind == "long" else {}
+    for name, columns in suspects.items():
         lacks = keys - {header_key(column.partition(".")[0]) for column in columns}
         if lacks and (own := [column for column in columns if header_key(column) not in known]):
             raise InputError(
@@ -265,6 +267,6 @@ def read_long(
         paths=gathered.paths,
     )
     trials = _explain_repeats(trials, settled, pooled) if is_unknown else trials
-    return trials, rows.everyone if trials.roles.rater == found.rater else rater_names(
-        whole, trials.roles.rater
-    )
+    if trials.roles.rater != found.rater:
+        return trials, rater_names(whole, trials.roles.rater)
+    return trials, rows.everyone

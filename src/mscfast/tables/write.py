@@ -193,7 +193,7 @@ def frame_rows(frame: "pd.DataFrame") -> Rows:
 
 
 def _write_long(frame: "pd.DataFrame", columns: list[str], delimiter: str, path: Path) -> None:
-    """Write delimited text column by column, which is five times as quick but needs pyarrow loaded."""
+    """Write delimited text column by column, which is quicker but needs pyarrow loaded."""
     import pyarrow as pa
     from pyarrow import csv as arrow_csv
 
@@ -223,6 +223,9 @@ def write_table(
     check_table_output(path, kind=kind, inputs=inputs, rows=len(frame))
     columns, suffix = [str(column) for column in frame.columns], Path(path).suffix.lower()
     if suffix in _DELIMITERS and len(frame) > _LONG:
-        _write_own(partial(_write_long, frame, columns, _DELIMITERS[suffix]), path, kind, inputs, record)
+        write = partial(_write_long, frame, columns, _DELIMITERS[suffix])
+        _write_own(write, path, kind, inputs, record)
     else:
-        write_rows(columns, frame_rows(frame), path, kind=kind, inputs=inputs, record=record)
+        _write_own(
+            lambda draft: _WRITERS[suffix](draft, columns, frame_rows(frame)), path, kind, inputs, record
+        )
